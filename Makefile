@@ -1,0 +1,57 @@
+# `make help` lists the targets.
+
+GO ?= go
+BUILD ?= build
+SONAME := libthreadshim.so.1
+LIBRARY := $(BUILD)/libthreadshim.so
+CFLAGS ?= -O2 -g
+WARNINGS := -Wall -Wextra -Werror
+LINK_THREADSHIM := -Iinclude -pthread -L$(BUILD) -lthreadshim -Wl,-rpath,'$$ORIGIN'
+DIR ?= $(shell $(GO) env GOROOT)/src
+
+# Go's signal-based preemption would take SIGURG from the host.
+GO_LDFLAGS := -X=runtime.godebugDefault=asyncpreemptoff=1 \
+	-extldflags=-Wl,-soname,$(SONAME),--version-script=$(CURDIR)/packaging/threadshim.map,-z,now
+
+C_SOURCES = $(shell git ls-files -co --exclude-standard '*.c' '*.h' '*.cpp' '*.hpp')
+
+.PHONY: all demo test lint format deps clean help FORCE
+
+all: $(LIBRARY) ## build build/libthreadshim.so
+
+# Go knows best whether anything changed. valgrind 3.19 cannot read Go's DWARF 5.
+$(BUILD)/$(SONAME): FORCE
+	CGO_ENABLED=1 GOEXPERIMENT=nodwarf5 $(GO) build -buildmode=c-shared -trimpath $(GO_FLAGS) \
+		-ldflags='$(GO_LDFLAGS)' -o $@ ./cmd/libthreadshim
+	@rm -f $(BUILD)/libthreadshim*.h
+
+$(LIBRARY): $(BUILD)/$(SONAME)
+	@ln -sf $(SONAME) $@
+
+$(BUILD)/wordcount: examples/wordcount/wordcount.c $(LIBRARY)
+	$(CC) $(CFLAGS) $(WARNINGS) $< -o $@ $(LINK_THREADSHIM)
+
+demo: $(BUILD)/wordcount ## count the words under DIR, a thread a file
+	$< "$(DIR)"
+
+test: ## run every test
+	$(GO) test -count=1 -timeout=14m ./...
+
+lint: ## run the linters
+	$(GO) vet ./...
+	CGO_CFLAGS='$(CFLAGS) $(WARNINGS) -Wno-unused-parameter' $(GO) build ./...
+	$(GO) run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0 run
+	clang-format --dry-run --Werror $(C_SOURCES)
+
+format: ## format the Go and C sources
+	gofmt -w .
+	clang-format -i $(C_SOURCES)
+
+deps: ## install the Debian packages that the tests and linters use (needs root)
+	packaging/install-deps.sh packaging/test-packages.txt
+
+clean: ## remove build/
+	rm -rf $(BUILD)
+
+help: ## list the targets
+	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(MAKEFILE_LIST) | expand -t 14

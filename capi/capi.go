@@ -1,0 +1,49 @@
+// Package capi is the C face of threadshim: importing it defines the functions of threadshim.h in
+// the program or plugin that is being built.
+//
+// It checks and converts arguments, calls lifecycle, and turns errors into codes. It has no Go
+// API; the compatibility promise covers the headers.
+package capi
+
+// #cgo CFLAGS: -I${SRCDIR}/../include -I${SRCDIR}/../internal/abi -D_GNU_SOURCE -fvisibility=hidden
+// #include "ts_step.h"
+import "C"
+
+import (
+	"math"
+	"time"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/threadshim/threadshim/cshim"
+	_ "github.com/threadshim/threadshim/include"      // for its headers
+	_ "github.com/threadshim/threadshim/internal/abi" // for its headers
+	"github.com/threadshim/threadshim/internal/lifecycle"
+)
+
+func caller(step *C.ts_step) *cshim.Caller { return (*cshim.Caller)(unsafe.Pointer(step)) }
+
+// done answers a call that needs no further step.
+func done(step *C.ts_step, err error) { caller(step).Answer(cshim.Done(err)) }
+
+func errNull(what string) error { return lifecycle.Errorf(unix.EINVAL, "%s is NULL", what) }
+
+// orScratch stands in for an optional result that the caller does not want.
+func orScratch[T any](out *T) *T {
+	if out == nil {
+		return new(T)
+	}
+	return out
+}
+
+func deadlineAfter(ms C.int64_t) (cshim.Deadline, error) {
+	const centuries = math.MaxInt64 / 2 / C.int64_t(time.Millisecond)
+	switch {
+	case ms == C.THREAD_FOREVER || ms > centuries:
+		return cshim.Forever, nil
+	case ms < 0:
+		return 0, lifecycle.Errorf(unix.EINVAL, "the timeout %d is negative and not THREAD_FOREVER", ms)
+	}
+	return cshim.After(time.Duration(ms) * time.Millisecond), nil
+}

@@ -1,0 +1,117 @@
+/* The thread's own locale, on top of newlocale and uselocale. */
+#include <errno.h>
+#include <langinfo.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "threadshim.h"
+#include "ts_state.h"
+
+/* Indexed by category, with a hole at LC_ALL. */
+#define CATEGORY(name) [name] = #name
+static const char *const category_names[] = {
+    CATEGORY(LC_CTYPE),     CATEGORY(LC_NUMERIC),     CATEGORY(LC_TIME),
+    CATEGORY(LC_COLLATE),   CATEGORY(LC_MONETARY),    CATEGORY(LC_MESSAGES),
+    CATEGORY(LC_PAPER),     CATEGORY(LC_NAME),        CATEGORY(LC_ADDRESS),
+    CATEGORY(LC_TELEPHONE), CATEGORY(LC_MEASUREMENT), CATEGORY(LC_IDENTIFICATION),
+};
+enum { CATEGORIES = sizeof category_names / sizeof *category_names };
+
+static const char *name_in(locale_t locale, int category) {
+    return locale == LC_GLOBAL_LOCALE ? setlocale(category, NULL)
+                                      : nl_langinfo_l(_NL_LOCALE_NAME(category), locale);
+}
+
+static bool is_mixed(locale_t locale) {
+    for (int i = 0; i < CATEGORIES; i++)
+        if (i != LC_ALL && strcmp(name_in(locale, i), name_in(locale, LC_CTYPE)) != 0)
+            return true;
+    return false;
+}
+
+/* The name as setlocale would give it, from malloc: "LC_CTYPE=...;LC_NUMERIC=..." for a mix. */
+static char *describe(locale_t locale, int category) {
+    if (category != LC_ALL || !is_mixed(locale))
+        return strdup(name_in(locale, category == LC_ALL ? LC_CTYPE : category));
+    size_t size = 1;
+    for (int i = 0; i < CATEGORIES; i++)
+        if (i != LC_ALL)
+            size += strlen(category_names[i]) + strlen(name_in(locale, i)) + 2;
+    char *text = malloc(size), *end = text;
+    for (int i = 0; text && i < CATEGORIES; i++)
+        if (i != LC_ALL)
+            end += sprintf(end, "%s%s=%s", i ? ";" : "", category_names[i], name_in(locale, i));
+    return text;
+}
+
+static void replace(ts_state *state, locale_t owned, locale_t installed) {
+    uselocale(installed); /* before the one in use is freed */
+    if (state->locale)
+        freelocale(state->locale);
+    state->locale = owned;
+    const char *label = installed == LC_GLOBAL_LOCALE ? ""
+                        : is_mixed(installed)         ? "mixed"
+                                                      : name_in(installed, LC_CTYPE);
+    size_t length = strnlen(label, sizeof state->locale_label - 1);
+    memcpy(state->locale_label, label, length);
+    state->locale_label[length] = '\0';
+}
+
+int ts_locale_open(locale_t *out, int mask, const char *name, locale_t base) {
+    locale_t copy = 0;
+    if (mask != LC_ALL_MASK && !(copy = duplocale(base)))
+        return ENOMEM;
+    errno = 0;
+    if ((*out = newlocale(mask, name, copy)))
+        return 0;
+    int code = errno == ENOMEM ? ENOMEM : EINVAL;
+    if (copy)
+        freelocale(copy);
+    return code;
+}
+
+void ts_locale_use(locale_t locale) {
+    replace(ts_state_get(), locale, locale);
+}
+
+/* The scope takes the block's locale over, so that a change inside it cannot free that one. */
+ts_locale_scope ts_locale_save(void) {
+    ts_state *state = ts_state_get();
+    ts_locale_scope scope = {(uintptr_t)state->locale, (uintptr_t)uselocale(0)};
+    state->locale = 0;
+    return scope;
+}
+
+void ts_locale_restore(ts_locale_scope scope) {
+    replace(ts_state_get(), (locale_t)scope.owned, (locale_t)scope.installed);
+}
+
+static int set_locale(ts_state *state, int category, const char *name) {
+    if (category < 0 || category >= CATEGORIES)
+        return ts_error(EINVAL, "%d is not a locale category", category);
+    locale_t locale = uselocale(0);
+    int mask = category == LC_ALL ? LC_ALL_MASK : 1 << category;
+    int code = name ? ts_locale_open(&locale, mask, name, locale) : 0;
+    if (code == EINVAL)
+        return ts_error(code, "locale \"%s\" is not installed (see `locale -a`)", name);
+    char *description = code ? NULL : describe(locale, category);
+    if (!description) {
+        if (name && !code)
+            freelocale(locale);
+        return ts_error(ENOMEM, "no memory for the locale");
+    }
+    if (name)
+        ts_locale_use(locale);
+    free(state->locale_name); /* only now: `name` may be this very string */
+    state->locale_name = description;
+    return 0;
+}
+
+const char *crt_setlocale(int category, const char *name) {
+    int saved_errno = errno;
+    ts_state *state = ts_state_get();
+    int code = set_locale(state, category, name);
+    errno = saved_errno;
+    return code ? NULL : state->locale_name;
+}

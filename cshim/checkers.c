@@ -1,0 +1,76 @@
+/* What valgrind and ThreadSanitizer must be told. Neither is needed to build this file, and
+ * without them every function here does nothing. */
+#include "ts_thread.h"
+
+enum { VALGRIND_IS_RUNNING = 0x1001, MEMCHECK_MAKE_UNDEFINED = 0x4d430001 };
+
+/* Valgrind spots a client request by rotations that add up to no change. */
+static uintptr_t ask_valgrind(uintptr_t request, uintptr_t first, uintptr_t second) {
+    uintptr_t block[6] = {request, first, second};
+#if defined(__x86_64__)
+    uintptr_t answer = 0;
+    __asm__ volatile("rolq $3, %%rdi; rolq $13, %%rdi; rolq $61, %%rdi; rolq $51, %%rdi;"
+                     "xchgq %%rbx, %%rbx"
+                     : "+d"(answer)
+                     : "a"(block)
+                     : "cc", "memory");
+#elif defined(__aarch64__)
+    register uintptr_t answer __asm__("x3") = 0;
+    register uintptr_t *argument __asm__("x4") = block;
+    __asm__ volatile("ror x12, x12, #3; ror x12, x12, #13; ror x12, x12, #51; ror x12, x12, #61;"
+                     "orr x10, x10, x10"
+                     : "+r"(answer)
+                     : "r"(argument)
+                     : "cc", "memory");
+#else
+#error "threadshim supports amd64 and arm64"
+#endif
+    return answer;
+}
+
+bool ts_under_valgrind(void) {
+    return ask_valgrind(VALGRIND_IS_RUNNING, 0, 0) != 0;
+}
+
+/* Memcheck takes everything below a thread's last stack pointer to be off limits. */
+void ts_checkers_recycle(uintptr_t low, size_t size) {
+    ask_valgrind(MEMCHECK_MAKE_UNDEFINED, low, size);
+}
+
+#define FROM_TSAN __attribute__((weak, visibility("default")))
+FROM_TSAN void __tsan_acquire(void *address);
+FROM_TSAN void __tsan_release(void *address);
+FROM_TSAN void AnnotateIgnoreWritesBegin(const char *file, int line);
+FROM_TSAN void AnnotateIgnoreWritesEnd(const char *file, int line);
+
+size_t ts_checkers_minimum_stack(void) {
+    return __tsan_acquire ? 256 * 1024 : 0;
+}
+
+/* ThreadSanitizer cannot see Go's locks. It is shown one lock that every visit to Go takes, and
+ * told to ignore the libc calls made during the visit. */
+static char go_lock;
+
+void ts_checkers_publish(void) {
+    if (__tsan_release)
+        __tsan_release(&go_lock);
+}
+
+void ts_checkers_observe(void) {
+    if (__tsan_acquire)
+        __tsan_acquire(&go_lock);
+}
+
+void ts_checkers_enter_go(void) {
+    if (__tsan_release) {
+        ts_checkers_publish();
+        AnnotateIgnoreWritesBegin(__FILE__, __LINE__);
+    }
+}
+
+void ts_checkers_leave_go(void) {
+    if (__tsan_acquire) {
+        AnnotateIgnoreWritesEnd(__FILE__, __LINE__);
+        ts_checkers_observe();
+    }
+}

@@ -1,0 +1,76 @@
+package lifecycle
+
+import (
+	"time"
+
+	"github.com/threadshim/threadshim/crtstate"
+	"github.com/threadshim/threadshim/cshim"
+)
+
+// Info is a snapshot of a thread; see thread_info.
+type Info struct {
+	Handle               Handle
+	Name                 string
+	Flags                Flags
+	Role                 Role
+	State                State
+	Outcome              cshim.Outcome
+	Result               uintptr
+	Pthread              uint64
+	TID                  int32
+	Age                  time.Duration
+	StackLow, StackHigh  uintptr
+	StackSize, GuardSize uintptr
+}
+
+// GetInfo returns a snapshot of the thread.
+func GetInfo(h Handle) (info Info, err error) {
+	err = with(h, func(t *Thread) error {
+		noteFinished()
+		info = t.info()
+		return nil
+	})
+	return info, err
+}
+
+func (t *Thread) info() Info {
+	info := Info{
+		Handle: t.handle, Name: t.name, Flags: t.flags &^ Suspended, Role: t.role, State: t.state,
+		TID: t.tid, Age: cshim.Now() - t.born, StackSize: t.stackSize, GuardSize: t.guardSize,
+	}
+	switch t.state {
+	case StateSuspended:
+		info.Flags |= Suspended
+	case StateEnded:
+		info.Age, info.Outcome, info.Result = t.died-t.born, t.outcome, t.result
+	}
+	if t.released && t.role != Attached {
+		info.Flags |= AutoRelease
+	}
+	if t.native != nil {
+		info.Pthread, info.TID = t.native.IDs()
+		info.StackLow, info.StackHigh = t.native.Stack()
+	}
+	return info
+}
+
+// Stats holds the counters of the process; see thread_stats.
+type Stats struct {
+	Threads, Stacks, States    Gauge
+	Handles                    uint64
+	StacksCached, StacksReused uint64
+	AllocatorFallbacks         uint64
+}
+
+// GetStats returns the counters.
+func GetStats() Stats {
+	lock()
+	defer unlock()
+	cached, reused := stacks.Counts()
+	stats := Stats{
+		Threads: registry.threads, Stacks: registry.stacks, Handles: uint64(len(registry.records)),
+		StacksCached: uint64(cached), StacksReused: reused, AllocatorFallbacks: registry.allocatorFallbacks,
+	}
+	stats.States.Live, stats.States.Peak, stats.States.Total = crtstate.Counts()
+	return stats
+}

@@ -1,0 +1,149 @@
+package lifecycle
+
+import (
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/threadshim/threadshim/cshim"
+	"github.com/threadshim/threadshim/pthreadstack"
+)
+
+var stacks pthreadstack.Cache
+
+// dying holds the threads that have been through the exit funnel and are not reclaimed yet.
+var dying []*Thread
+
+func noteFinished() {
+	for native := range cshim.TakeFinished() {
+		t := threadOf(native)
+		dying = append(dying, t)
+		t.state, t.dyingIndex = StateEnding, len(dying)
+		reaper.busy = true
+	}
+}
+
+func (t *Thread) leaveDying() {
+	if t.dyingIndex == 0 {
+		return
+	}
+	last := len(dying) - 1
+	dying[t.dyingIndex-1], dying[last].dyingIndex = dying[last], t.dyingIndex
+	dying = slices.Delete(dying, last, last+1)
+	t.dyingIndex = 0
+}
+
+// watch has the reaper notice the thread's end at once rather than on its next round.
+func (t *Thread) watch() {
+	if t.role != Attached && t.native != nil {
+		t.native.Watch()
+	}
+}
+
+// claimIfDead claims the thread if it is dead and nobody else has. The caller must reclaim it.
+func (t *Thread) claimIfDead() bool {
+	noteFinished()
+	if t.claimed || t.state != StateEnding || !t.native.TryJoin() {
+		return false
+	}
+	t.claimed = true
+	return true
+}
+
+// dropNative frees the C half and the state of a thread that is dead or never started.
+func (t *Thread) dropNative() {
+	_, t.tid = t.native.IDs()
+	t.outcome, t.result = t.native.Outcome()
+	t.native.Free()
+	t.native, t.stack = nil, nil
+	registry.stacks.down()
+}
+
+// reclaim is the one place that gives back what a dead, claimed thread held. It is called with the
+// lock held, lets go of it in between, and calls then with the lock held again.
+func (t *Thread) reclaim(then cshim.Then) cshim.Step {
+	noteFinished()
+	stack, scrub := t.stack, t.flags&ScrubStack != 0
+	t.state = StateEnding
+	t.dropNative()
+	unlock()
+
+	if stack.Borrowed() {
+		return giveBack(stack, t.allocator, scrub, func(r cshim.Reply) cshim.Step { return t.reclaimed(r, then) })
+	}
+	if scrub {
+		stacks.Discard(stack)
+	} else {
+		stacks.Put(stack, cshim.Now())
+	}
+	return t.reclaimed(cshim.Reply{}, then)
+}
+
+func (t *Thread) reclaimed(r cshim.Reply, then cshim.Then) cshim.Step {
+	lock()
+	t.leaveDying()
+	t.end()
+	return then(r)
+}
+
+// giveBack returns a borrowed stack to its allocator. It is called without the lock.
+func giveBack(stack *pthreadstack.Stack, allocator *cshim.Allocator, scrub bool, then cshim.Then) cshim.Step {
+	block := stack.Block()
+	cshim.Recycle(block.Low, block.Size())
+	if scrub {
+		stack.Wipe()
+	}
+	if err := stack.Unguard(); err != nil {
+		// The allocator's next user would crash on it, which is worse than a leak.
+		fmt.Fprintf(os.Stderr, "threadshim: keeping the stack at %#x, whose guard cannot be lifted: %v\n", block.Low, err)
+		return then(cshim.Reply{})
+	}
+	return allocator.Free(block.Low, block.Size(), then)
+}
+
+// reclaimForReuse is how many dying threads a start looks at before it maps a new stack.
+const reclaimForReuse = 16
+
+// reclaimDead looks at up to limit dying threads, and reclaims the dead ones whose stacks need no
+// callback. It takes the lock, and returns how many it reclaimed.
+func reclaimDead(limit int) (count int) {
+	lock()
+	defer unlock()
+	noteFinished()
+	// Backwards, because a thread that leaves is replaced by the last one.
+	for i := len(dying) - 1; i >= 0 && limit > 0; i, limit = min(i, len(dying))-1, limit-1 {
+		if t := dying[i]; t.allocator == nil && t.claimIfDead() {
+			t.reclaim(func(cshim.Reply) cshim.Step { return cshim.Step{} })
+			count++
+		}
+	}
+	return count
+}
+
+// reclaimAllDead reclaims every dead thread. It takes the lock, and calls then with it held.
+func reclaimAllDead(then cshim.Then) cshim.Step {
+	const all = 1 << 30
+	reclaimDead(all)
+	lock()
+	for _, t := range dying {
+		if t.allocator != nil && t.claimIfDead() {
+			return t.reclaim(func(r cshim.Reply) cshim.Step {
+				if r.Abandoned {
+					return then(r)
+				}
+				unlock()
+				return reclaimAllDead(then)
+			})
+		}
+	}
+	return then(cshim.Reply{})
+}
+
+// Trim reclaims the threads that are dead and empties the cache.
+func Trim() cshim.Step {
+	return reclaimAllDead(func(cshim.Reply) cshim.Step {
+		unlock()
+		stacks.Trim()
+		return cshim.Done(nil)
+	})
+}

@@ -1,0 +1,98 @@
+// Package lifecycle owns a thread's life: the registry, starting, waiting and reclaiming.
+//
+// Functions that return a cshim.Step assume that they run inside a call from C, on the calling
+// thread. One lock guards all records. The compatibility promise does not cover this package.
+package lifecycle
+
+import (
+	"sync"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/threadshim/threadshim/cshim"
+)
+
+// Handle names a record. Handles of all kinds come from one sequence, and are never 0 or reused.
+type Handle uint64
+
+// record is anything that a handle can name.
+type record interface{ kind() string }
+
+// registry is guarded by lock and unlock, as are the fields of every record that can change.
+var registry = struct {
+	mu         sync.Mutex
+	records    map[Handle]record
+	lastHandle Handle
+	toWake     []*cshim.Bell
+
+	threads, stacks    Gauge
+	allocatorFallbacks uint64
+}{records: map[Handle]record{}}
+
+func lock() { registry.mu.Lock() }
+
+// unlock wakes parked threads only after it has let go, so that they do not run into the lock.
+func unlock() {
+	if len(registry.toWake) == 0 {
+		registry.mu.Unlock()
+		return
+	}
+	var few [4]*cshim.Bell
+	bells := append(few[:0], registry.toWake...)
+	registry.toWake = registry.toWake[:0]
+	registry.mu.Unlock()
+	for _, bell := range bells {
+		bell.Wake()
+	}
+}
+
+func nextHandle() Handle {
+	registry.lastHandle++
+	return registry.lastHandle
+}
+
+// find looks up a record of the wanted kind.
+func find[R record](h Handle) (R, error) {
+	found := registry.records[h]
+	r, ok := found.(R)
+	switch {
+	case ok:
+		return r, nil
+	case found != nil:
+		return r, Errorf(unix.ESRCH, "handle %d names a %s, not a %s", h, found.kind(), r.kind())
+	case h == 0 || h > registry.lastHandle:
+		return r, Errorf(unix.ESRCH, "handle %d was never issued", h)
+	default:
+		return r, Errorf(unix.ESRCH, "handle %d is stale: it was already joined, released or detached", h)
+	}
+}
+
+// with runs fn on a record, under the lock.
+func with[R record](h Handle, fn func(R) error) error {
+	lock()
+	defer unlock()
+	r, err := find[R](h)
+	if err != nil {
+		return err
+	}
+	return fn(r)
+}
+
+// threadOf returns the record of a live thread, or nil for nil.
+func threadOf(native *cshim.Thread) *Thread {
+	if native == nil {
+		return nil
+	}
+	return registry.records[Handle(native.Handle())].(*Thread)
+}
+
+// Gauge counts what exists now, the most at once, and all there ever were.
+type Gauge struct{ Live, Peak, Total uint64 }
+
+func (g *Gauge) up() {
+	g.Live++
+	g.Total++
+	g.Peak = max(g.Peak, g.Live)
+}
+
+func (g *Gauge) down() { g.Live-- }

@@ -1,0 +1,67 @@
+package pthreadstack
+
+import (
+	"fmt"
+	"sync/atomic"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+// Mapper makes guarded stacks. Set its fields before the first use.
+type Mapper struct {
+	// Executable is for hosts that run code on their stacks, as GCC's nested functions do.
+	Executable bool
+	// NoGuardRegions forces mprotect, for tools that cannot see the kernel's guard regions.
+	NoGuardRegions bool
+
+	regionsProved atomic.Bool
+}
+
+// Map returns a new stack.
+func (m *Mapper) Map(layout Layout) (*Stack, error) {
+	protection := unix.PROT_READ | unix.PROT_WRITE
+	if m.Executable {
+		protection |= unix.PROT_EXEC
+	}
+	memory, err := mapPages(layout.Size(), protection)
+	if err != nil {
+		return nil, fmt.Errorf("cannot map a stack of %d bytes: mmap: %w", layout.Usable, err)
+	}
+	s := &Stack{layout: layout, memory: memory}
+	// One touch of a huge page would cost 2 MiB. Kernels without huge pages refuse the advice.
+	_ = unix.Madvise(memory, unix.MADV_NOHUGEPAGE)
+
+	if m.installRegion(s.guard()) {
+		m.installRegion(s.bytes(Span{s.Pthread().High, s.Signal().Low}))
+	} else if err := unix.Mprotect(s.guard(), unix.PROT_NONE); err != nil {
+		_ = unmapPages(memory)
+		return nil, fmt.Errorf("cannot guard a stack (see vm.max_map_count): mprotect: %w", err)
+	}
+	return s, nil
+}
+
+// maxRegion bounds the page tables that one guard region may fill.
+const maxRegion = 2 << 20
+
+// installRegion makes a guard that does not split the mapping (Linux 6.13). The kernel refuses
+// that on locked memory, and an emulator may report success and do nothing, so success counts only
+// once a region has been seen to fault.
+func (m *Mapper) installRegion(pages []byte) bool {
+	if m.NoGuardRegions || len(pages) > maxRegion || unix.Madvise(pages, unix.MADV_GUARD_INSTALL) != nil {
+		return false
+	}
+	if !m.regionsProved.Load() && faults(&pages[0]) {
+		m.regionsProved.Store(true)
+	}
+	return m.regionsProved.Load()
+}
+
+// faults reports whether the kernel cannot read at the address. rt_sigprocmask reads its argument
+// before it rejects the unknown operation, so this needs no descriptor and changes nothing.
+func faults(address *byte) bool {
+	const unknownOperation, sigsetSize = ^uintptr(0), 8
+	_, _, errno := unix.RawSyscall6(unix.SYS_RT_SIGPROCMASK, unknownOperation,
+		uintptr(unsafe.Pointer(address)), 0, sigsetSize, 0, 0)
+	return errno == unix.EFAULT
+}
