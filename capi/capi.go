@@ -37,13 +37,19 @@ func orScratch[T any](out *T) *T {
 	return out
 }
 
-func deadlineAfter(ms C.int64_t) (cshim.Deadline, error) {
-	const centuries = math.MaxInt64 / 2 / C.int64_t(time.Millisecond)
+func callback(fn, arg uintptr) cshim.Callback { return cshim.Callback{Fn: fn, Arg: arg} }
+
+// maxMilliseconds is over a century. A longer time is no different from none.
+const maxMilliseconds = math.MaxInt64 / 2 / C.int64_t(time.Millisecond)
+
+// within answers with an operation that has a timeout.
+func within(step *C.ts_step, ms C.int64_t, op func(cshim.Deadline) cshim.Step) {
 	switch {
-	case ms == C.THREAD_FOREVER || ms > centuries:
-		return cshim.Forever, nil
+	case ms == C.THREAD_FOREVER || ms > maxMilliseconds:
+		caller(step).Answer(op(cshim.Forever))
 	case ms < 0:
-		return 0, lifecycle.Errorf(unix.EINVAL, "the timeout %d is negative and not THREAD_FOREVER", ms)
+		done(step, lifecycle.Errorf(unix.EINVAL, "the timeout %d is negative and not THREAD_FOREVER", ms))
+	default:
+		caller(step).Answer(op(cshim.After(time.Duration(ms) * time.Millisecond)))
 	}
-	return cshim.After(time.Duration(ms) * time.Millisecond), nil
 }

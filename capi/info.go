@@ -16,7 +16,9 @@ func tsGoGetInfo(step *C.ts_step, h C.uint64_t, user *C.thread_info) {
 		*asInteger(&c.result) = info.Result
 		*asInteger(&c.stack_low), *asInteger(&c.stack_high) = info.StackLow, info.StackHigh
 		c.stack_size, c.guard_size = C.size_t(info.StackSize), C.size_t(info.GuardSize)
+		c.group, c.stack_peak = C.thread_group_handle(info.Group), C.size_t(info.StackPeak)
 		putString(c.name[:], info.Name)
+		putString(c.failure[:], info.Failure)
 		return err
 	}))
 }
@@ -31,9 +33,14 @@ func tsGoGetStats(step *C.ts_step, user *C.thread_stats) {
 		c.handles_live = C.uint64_t(stats.Handles)
 		c.stacks_cached, c.stacks_reused = C.uint64_t(stats.StacksCached), C.uint64_t(stats.StacksReused)
 		c.allocator_fallbacks = C.uint64_t(stats.AllocatorFallbacks)
+		c.groups_live, c.helpers_live = C.uint64_t(stats.Groups), C.uint64_t(stats.Helpers)
+		c.calls_pending, c.overflows_caught = C.uint64_t(stats.CallsPending), C.uint64_t(stats.OverflowsCaught)
 		return nil
 	}))
 }
+
+//export tsGoDump
+func tsGoDump(step *C.ts_step, fd C.int) { done(step, lifecycle.WriteDump(int(fd))) }
 
 func gauge(g lifecycle.Gauge) (live, peak, total C.uint64_t) {
 	return C.uint64_t(g.Live), C.uint64_t(g.Peak), C.uint64_t(g.Total)

@@ -6,6 +6,7 @@ import "C"
 
 import (
 	"slices"
+	"time"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -110,4 +111,34 @@ func readOptions(user *C.thread_options) (lifecycle.Options, error) {
 		}
 	}
 	return options, nil
+}
+
+func readGroupOptions(user *C.thread_group_options) (options lifecycle.GroupOptions, err error) {
+	if user == nil {
+		return options, nil
+	}
+	c, err := readStruct(user, "thread_group_options")
+	if err != nil {
+		return options, err
+	}
+	if unknown := c.flags &^ C.THREAD_GROUP_EXIT_ON_FAILURE; unknown != 0 {
+		return options, lifecycle.Errorf(unix.EINVAL, "unknown group flags %#x", unknown)
+	}
+	grace := min(c.grace_ms, maxMilliseconds)
+	if grace == C.THREAD_FOREVER {
+		grace = maxMilliseconds
+	}
+	context := *asInteger(&c.context)
+	options = lifecycle.GroupOptions{
+		Name:          goString(c.name, lifecycle.MaxName+1),
+		MaxThreads:    int(c.max_threads),
+		MaxHelpers:    int(c.max_helpers),
+		Grace:         time.Duration(max(grace, -1)) * time.Millisecond,
+		ExitOnFailure: c.flags&C.THREAD_GROUP_EXIT_ON_FAILURE != 0,
+		OnStart:       callback(*asInteger(&c.on_start), context),
+		OnEnd:         callback(*asInteger(&c.on_end), context),
+		OnExitRequest: callback(*asInteger(&c.on_exit_request), context),
+	}
+	options.Defaults, err = readOptions(c.defaults)
+	return options, err
 }

@@ -7,10 +7,13 @@
 package crtstate
 
 // #cgo CFLAGS: -I${SRCDIR}/../include -I${SRCDIR}/../internal/abi -D_GNU_SOURCE -fvisibility=hidden
+// #include "threadshim.h"
 // #include "ts_state.h"
 import "C"
 
 import (
+	"errors"
+	"fmt"
 	"sync/atomic"
 	"unsafe"
 
@@ -29,6 +32,40 @@ func New(locale Locale) *Block { return (*Block)(C.ts_state_new(locale.c)) }
 
 // Free frees a block whose thread is dead or never started.
 func (b *Block) Free() { C.ts_state_free((*C.ts_state)(b)) }
+
+// Errno returns the errno of the block's thread, whose memory must still exist.
+func (b *Block) Errno() unix.Errno {
+	location := atomic.LoadPointer((*unsafe.Pointer)(unsafe.Pointer(&b.errno_location)))
+	if location == nil {
+		return 0
+	}
+	return unix.Errno(atomic.LoadInt32((*int32)(location)))
+}
+
+// SetErrno sets the errno of the block's thread, which must be the calling one.
+func (b *Block) SetErrno(code unix.Errno) { *b.errno_location = C.int(code) }
+
+// LocaleLabel names the thread's own locale for a report, or is "" if it follows the global one.
+func (b *Block) LocaleLabel() string {
+	label := b.locale_label // the thread may be changing it
+	return unix.ByteSliceToString(unsafe.Slice((*byte)(unsafe.Pointer(&label)), len(label)))
+}
+
+// SetLocale is crt_setlocale for LC_ALL on the calling thread. A nil name only asks.
+func SetLocale(name *string) (string, error) {
+	var text *byte
+	if name != nil {
+		var err error
+		if text, err = unix.BytePtrFromString(*name); err != nil {
+			return "", fmt.Errorf("locale %q: %w", *name, err)
+		}
+	}
+	now := C.crt_setlocale(C.LC_ALL, (*C.char)(unsafe.Pointer(text)))
+	if now == nil {
+		return "", errors.New(C.GoString(C.ts_error_get()))
+	}
+	return C.GoString(now), nil
+}
 
 // Locale is a libc locale object. The zero value stands for the global locale.
 type Locale struct{ c C.locale_t }

@@ -75,6 +75,11 @@ void ts_locale_use(locale_t locale) {
     replace(ts_state_get(), locale, locale);
 }
 
+void ts_locale_reset(void) {
+    ts_state *state = ts_state_get();
+    replace(state, 0, state->first_locale ? state->first_locale : LC_GLOBAL_LOCALE);
+}
+
 /* The scope takes the block's locale over, so that a change inside it cannot free that one. */
 ts_locale_scope ts_locale_save(void) {
     ts_state *state = ts_state_get();

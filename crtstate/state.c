@@ -35,6 +35,8 @@ static ts_state *allocate(void) {
 void ts_state_free(ts_state *state) {
     if (state->locale)
         freelocale(state->locale);
+    if (state->first_locale)
+        freelocale(state->first_locale);
     free(state->locale_name);
     if (state == &spare)
         return;
@@ -46,7 +48,7 @@ ts_state *ts_state_new(locale_t locale) {
     ts_state *state = allocate();
     if (state) {
         state->managed = true;
-        state->locale = locale;
+        state->first_locale = locale;
     }
     return state;
 }
@@ -54,10 +56,16 @@ ts_state *ts_state_new(locale_t locale) {
 void ts_state_install(ts_state *state) {
     __atomic_store_n(&state->errno_location, &errno, __ATOMIC_RELEASE);
     ts_current_state = state;
-    locale_t locale = state->locale;
-    state->locale = 0;
-    if (locale)
-        ts_locale_use(locale);
+    if (state->first_locale)
+        ts_locale_reset();
+}
+
+void ts_state_reset(void) {
+    ts_state *state = ts_state_get();
+    state->token = fresh.token;
+    state->seed = fresh.seed;
+    ts_locale_reset();
+    errno = 0;
 }
 
 ts_state *ts_state_first_use(void) {

@@ -14,15 +14,14 @@ static bool funnel_at_thread_end(void) {
 
 static void at_thread_end(void *unused) {
     (void)unused;
-    ts_thread *self = ts_local.self;
-    if (!self)
+    if (!ts_local.self)
         return;
     /* Sit the first round out, so that the host's own key destructors still run attached. No
      * later than that: entering Go in the last round would leak one of its thread records. */
     bool first_round = !ts_local.in_destructors;
     ts_local.in_destructors = true;
     if (!first_round || !funnel_at_thread_end())
-        ts_funnel(self);
+        ts_funnel(NULL);
 }
 
 __attribute__((constructor(101))) static void make_end_key(void) {

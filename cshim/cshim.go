@@ -21,12 +21,37 @@ import (
 
 // Hooks are the operations that C starts of its own accord. Set them during initialisation.
 var Hooks struct {
-	// Ending runs in the exit funnel of a thread that is still attached somewhere.
-	Ending func(*Caller) Step
+	// DetachAll runs in the exit funnel of a thread that is still attached somewhere.
+	DetachAll Body
+	// Failed runs last in the exit funnel of a created thread, after SetFailed.
+	Failed Body
+	// MainExits runs when the main thread calls thread_exit or thread_fail. C then calls exit.
+	MainExits func(c *Caller, failed bool) Step
+	// ProcessExits runs inside exit, after ReportAtExit.
+	ProcessExits Body
 }
 
-//export tsGoEnding
-func tsGoEnding(step *C.ts_step) { (*Caller)(step).Answer(Hooks.Ending((*Caller)(step))) }
+func (b Body) answer(step *C.ts_step) { (*Caller)(step).Answer(b((*Caller)(step))) }
+
+//export tsGoDetachAll
+func tsGoDetachAll(step *C.ts_step) { Hooks.DetachAll.answer(step) }
+
+//export tsGoFailed
+func tsGoFailed(step *C.ts_step) { Hooks.Failed.answer(step) }
+
+//export tsGoMainExits
+func tsGoMainExits(step *C.ts_step, failed bool) {
+	(*Caller)(step).Answer(Hooks.MainExits((*Caller)(step), failed))
+}
+
+//export tsGoProcessExits
+func tsGoProcessExits(step *C.ts_step) { Hooks.ProcessExits.answer(step) }
+
+// ReportAtExit has exit call Hooks.ProcessExits. Otherwise it does not enter Go.
+func ReportAtExit() { atomic.StoreUint32(word(&C.ts_report_at_exit), 1) }
+
+// StackRemaining returns the bytes left on the calling thread's C stack.
+func StackRemaining() uintptr { return uintptr(C.ts_stack_remaining()) }
 
 //export tsGoBind
 func tsGoBind() {}

@@ -1,7 +1,6 @@
 /* The reaper's thread. What it does is decided in Go; it is a C thread so that it can run a
  * user's `free`, and so that failing to start it is an error and not an abort. */
 #include <errno.h>
-#include <signal.h>
 
 #include "ts_step.h"
 
@@ -11,6 +10,7 @@ static size_t used_by_glibc;
 static uint32_t started;
 
 static void *reaper_main(void *ticket) {
+    ts_mask_signals(SIG_SETMASK, TS_HOST_SIGNALS);
     ts_show_name("threadshim");
     ts_learn_stack();
     if (ts_local.stack_high)
@@ -29,12 +29,9 @@ int ts_reaper_start(uintptr_t ticket, size_t stack_size, size_t *used_at_start) 
         return code;
     pthread_attr_setstacksize(&attr, stack_size);
     pthread_attr_setdetachstate(&attr, PTHREAD_CREATE_DETACHED);
-    sigset_t before;
-    ts_block_signals(&before);
     pthread_t id;
     started = 0;
     code = pthread_create(&id, &attr, reaper_main, (void *)ticket);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
     pthread_attr_destroy(&attr);
     if (code)
         return code;

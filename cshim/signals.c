@@ -1,18 +1,13 @@
 /* A thread's signal mask and alternate signal stack. */
-#include <signal.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include "ts_thread.h"
 
-/* A fault that arrives while its signal is blocked kills the process without any handler. */
-static const int fault_signals[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS};
-enum { FAULT_SIGNALS = sizeof fault_signals / sizeof *fault_signals };
-
-void ts_block_signals(sigset_t *before) {
-    sigset_t blocked;
-    sigfillset(&blocked);
-    for (int i = 0; i < FAULT_SIGNALS; i++)
-        sigdelset(&blocked, fault_signals[i]);
-    pthread_sigmask(SIG_BLOCK, &blocked, before);
+uint64_t ts_mask_signals(int how, uint64_t mask) {
+    uint64_t before = 0;
+    syscall(SYS_rt_sigprocmask, how, &mask, &before, sizeof mask);
+    return before;
 }
 
 void ts_prepare_signals(const ts_thread *self) {
@@ -22,10 +17,5 @@ void ts_prepare_signals(const ts_thread *self) {
     stack_t theirs;
     if (sigaltstack(&ours, &theirs) == 0 && !(theirs.ss_flags & SS_DISABLE))
         sigaltstack(&theirs, NULL);
-
-    sigset_t faults;
-    sigemptyset(&faults);
-    for (int i = 0; i < FAULT_SIGNALS; i++)
-        sigaddset(&faults, fault_signals[i]);
-    pthread_sigmask(SIG_UNBLOCK, &faults, NULL);
+    ts_mask_signals(SIG_SETMASK, self->signal_mask & ~TS_FAULT_SIGNALS);
 }

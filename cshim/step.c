@@ -1,6 +1,6 @@
 /* Entering Go, and taking the steps that it answers with. */
 #include <errno.h>
-#include <signal.h>
+#include <stdlib.h>
 
 #include "_cgo_export.h"
 #include "ts_step.h"
@@ -8,27 +8,34 @@
 /* Go runs its scheduler and libc calls on the caller's stack, and dies if that runs out. */
 enum { STACK_FOR_GO = 12 * 1024 };
 
-/* A thread's first entry unblocks some signals for good, and at the thread's end Go puts back the
- * mask that it found. So make that entry with everything blocked, and restore the mask after. */
-static void bind_to_go(void) {
-    sigset_t before;
-    ts_block_signals(&before);
-    tsGoBind();
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    ts_local.bound = true;
+/* A host's handler without SA_ONSTACK would run on Go's small stack and write past it, so signals
+ * wait while the thread is in Go. A thread's first entry unblocks some of them, and is therefore an
+ * empty one. It also leaves Go this mask as the one to put back at the thread's end. */
+static void enter_go(ts_step *step) {
+    step->signal_mask = ts_mask_signals(SIG_BLOCK, TS_HOST_SIGNALS);
+    ts_checkers_enter_go();
+    if (!ts_local.bound) {
+        tsGoBind();
+        ts_mask_signals(SIG_SETMASK, step->signal_mask | TS_HOST_SIGNALS);
+        ts_local.bound = true;
+    }
+}
+
+static void leave_go(const ts_step *step) {
+    ts_checkers_leave_go();
+    if (~step->signal_mask & TS_HOST_SIGNALS)
+        ts_mask_signals(SIG_SETMASK, step->signal_mask);
 }
 
 int ts_enter(ts_step *step) {
     if (ts_forked)
         return ts_error_static(ENOTSUP, "this call does not work in a forked child");
-    uintptr_t room = (uintptr_t)step - ts_local.stack_low;
+    uintptr_t room = (uintptr_t)__builtin_frame_address(0) - ts_local.stack_low;
     if (room < STACK_FOR_GO)
         return ts_error_static(ENOMEM, "too little is left of the calling thread's stack");
     *step = (ts_step){.local = &ts_local, .saved_errno = errno};
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &step->cancel_state);
-    ts_checkers_enter_go();
-    if (!ts_local.bound)
-        bind_to_go();
+    enter_go(step);
     return 0;
 }
 
@@ -41,7 +48,25 @@ static uintptr_t block(const ts_step *step) {
     return done;
 }
 
-static uintptr_t take(const ts_step *step) {
+static void *call_hook(void *arg) {
+    const ts_step *step = arg;
+    ((void (*)(void *))step->fn)((void *)step->args[0]);
+    return NULL;
+}
+
+/* A job finds the thread as a new one would be, and takes a cancellation meant for it along. */
+static uintptr_t run_job(thread_fn fn, void *arg) {
+    ts_local.self->outcome = THREAD_OUTCOME_NONE;
+    ts_state_reset();
+    pthread_setcancelstate(PTHREAD_CANCEL_ENABLE, NULL);
+    void *result = ts_guarded_call(fn, arg);
+    pthread_setcancelstate(PTHREAD_CANCEL_ENABLE, NULL);
+    pthread_testcancel();
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, NULL);
+    return (uintptr_t)result;
+}
+
+static uintptr_t take(ts_step *step) {
     void *first = (void *)step->args[0];
     switch (step->kind) {
     case TS_ALLOCATE:
@@ -50,29 +75,49 @@ static uintptr_t take(const ts_step *step) {
     case TS_FREE:
         ((void (*)(void *, void *, size_t))step->fn)(first, (void *)step->args[1], step->args[2]);
         return 0;
+    case TS_HOOK:
+        return (uintptr_t)call_hook(step);
+    case TS_NOTIFY:
+        ((void (*)(void *, int))step->fn)(first, (int)step->args[1]);
+        return 0;
+    case TS_CALL:
+        return run_job((thread_fn)step->fn, first);
+    case TS_FINALIZE:
+        return run_job(call_hook, step);
+    case TS_ENDINGS:
+        ts_run_endings(ts_local.self);
+        return 0;
+    case TS_EXIT:
+        exit((int)step->args[0]);
     default:
         return block(step);
     }
 }
 
 static void reply(ts_step *step) {
-    ts_checkers_enter_go();
     if (ts_forked) { /* a callback forked, and this is the child */
         step->kind = TS_DONE;
         step->status = ts_error_static(ENOTSUP, "this call cannot go on in a forked child");
         return;
     }
+    enter_go(step);
     tsGoContinue(step);
+    leave_go(step);
 }
 
+static void take_steps(ts_step *step);
+
+/* This runs a second time if one of its own steps ends the thread again. */
 static void abandon(void *arg) {
     ts_step *step = arg;
+    if (step->kind == TS_DONE)
+        return;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, NULL);
     step->cancel_state = PTHREAD_CANCEL_DISABLE;
     step->abandoned = true;
     step->value = 0;
     reply(step);
-    ts_finish(step);
+    take_steps(step);
 }
 
 static __attribute__((noinline)) void take_or_abandon(ts_step *step) {
@@ -81,24 +126,33 @@ static __attribute__((noinline)) void take_or_abandon(ts_step *step) {
     pthread_cleanup_pop(0);
 }
 
-int ts_finish(ts_step *step) {
-    for (ts_checkers_leave_go(); step->kind != TS_DONE; ts_checkers_leave_go()) {
+static void take_steps(ts_step *step) {
+    while (step->kind != TS_DONE) {
         take_or_abandon(step);
         reply(step);
     }
+}
+
+int ts_finish(ts_step *step) {
+    leave_go(step);
+    take_steps(step);
     errno = step->saved_errno;
     pthread_setcancelstate(step->cancel_state, NULL);
     return step->status;
 }
 
-static void go_first(ts_step *step, void *ticket) {
-    step->ticket = (uintptr_t)ticket;
-    if (ts_local.self)
-        ts_local.self->arg = 0; /* the ticket is spent */
+static void go_first(ts_step *step, uintptr_t ticket) {
+    step->ticket = ticket;
     tsGoContinue(step);
 }
 
+int ts_operate(uintptr_t ticket) {
+    return TS_GO(go_first, ticket);
+}
+
 void *ts_serve(void *ticket) {
-    TS_GO(go_first, ticket);
+    if (ts_local.self)
+        ts_local.self->arg = 0; /* the ticket is spent */
+    ts_operate((uintptr_t)ticket);
     return NULL;
 }

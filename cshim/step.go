@@ -21,6 +21,15 @@ type Caller C.ts_step
 // Self returns the caller's thread, or nil if it is neither created nor attached.
 func (c *Caller) Self() *Thread { return (*Thread)(c.local.self) }
 
+// SignalMask returns the caller's own mask. While it is in Go, more is blocked.
+func (c *Caller) SignalMask() uint64 { return uint64(c.signal_mask) }
+
+// HostSignals is the mask of a thread that takes none of the host's signals.
+const HostSignals uint64 = C.TS_HOST_SIGNALS
+
+// Abandoned reports whether the caller was cancelled or exited in a step so far.
+func (c *Caller) Abandoned() bool { return bool(c.abandoned) }
+
 // Bell returns what ends the caller's Park.
 func (c *Caller) Bell() *Bell { return (*Bell)(&c.local.bell) }
 
@@ -82,6 +91,62 @@ func (a *Allocator) Free(base, size uintptr, then Then) Step {
 	return Step{kind: C.TS_FREE, fn: a.FreeFn, args: [3]uintptr{a.Context, base, size}, then: then}
 }
 
+// Hook calls a void (void *).
+func Hook(cb Callback, then Then) Step { return cb.step(C.TS_HOOK, 0, then) }
+
+// Notify calls a void (void *, int).
+func Notify(cb Callback, code int, then Then) Step { return cb.step(C.TS_NOTIFY, uintptr(code), then) }
+
+// Call runs a void *(void *) with fresh C-runtime state, and replies with its result. The caller
+// must be a created thread.
+func Call(cb Callback, then Then) Step { return cb.step(C.TS_CALL, 0, then) }
+
+// Finalize is Call for a void (void *).
+func Finalize(cb Callback, then Then) Step { return cb.step(C.TS_FINALIZE, 0, then) }
+
+func (cb Callback) step(kind C.uint32_t, second uintptr, then Then) Step {
+	return Step{kind: kind, fn: cb.Fn, args: [3]uintptr{cb.Arg, second}, then: then}
+}
+
+// RunEndings runs the at-exit callbacks of the caller, which must be managed.
+func RunEndings(then Then) Step { return Step{kind: C.TS_ENDINGS, then: then} }
+
+// Exit calls exit.
+func Exit(code int) Step {
+	return Step{kind: C.TS_EXIT, args: [3]uintptr{uintptr(code)}, then: func(Reply) Step { return Done(nil) }}
+}
+
+// Operate runs an operation for a goroutine, which takes the steps on its own thread, and returns
+// the error that the operation was done with.
+func Operate(body Body) error {
+	op := &goOperation{}
+	ticket := cgo.NewHandle(op.follow(func(r Reply) Step { return body(r.caller) }))
+	if code := C.ts_operate(C.uintptr_t(ticket)); code != 0 && !op.began {
+		ticket.Delete()
+		return unix.Errno(code)
+	}
+	return op.err
+}
+
+type goOperation struct {
+	began bool
+	err   error
+}
+
+// follow keeps an operation's error for Go, where Answer would hand it to C.
+func (op *goOperation) follow(then Then) Then {
+	return func(r Reply) Step {
+		op.began = true
+		step := then(r)
+		if step.kind == C.TS_DONE {
+			op.err, step.err = step.err, nil
+		} else {
+			step.then = op.follow(step.then)
+		}
+		return step
+	}
+}
+
 // Answer hands the step to C. Every Go function that TS_GO starts ends with it.
 func (c *Caller) Answer(s Step) {
 	c.kind = s.kind
@@ -118,6 +183,9 @@ func (b *Bell) Reset() { atomic.StoreUint32((*uint32)(b), 0) }
 
 // Set makes Park return, once Wake has followed. The thread must still be in its operation.
 func (b *Bell) Set() { atomic.StoreUint32((*uint32)(b), 1) }
+
+// Rung reports whether Set was called since Reset.
+func (b *Bell) Rung() bool { return atomic.LoadUint32((*uint32)(b)) != 0 }
 
 // Wake wakes the thread after Set. It touches no memory, so the thread may be gone by now.
 func (b *Bell) Wake() { wake((*uint32)(b)) }

@@ -30,12 +30,28 @@ int32_t ts_tid_of(pthread_t id) {
     return pthread_getcpuclockid(id, &clock) == 0 ? ~(clock >> 3) : 0;
 }
 
+ts_thread *ts_self(void) {
+    return ts_local.self;
+}
+
 void ts_show_name(const char *name) {
     char shown[16] = "";
     size_t length = strnlen(name, sizeof shown - 1);
     while (length > 0 && (name[length] & 0xc0) == 0x80) /* not in the middle of a character */
         length--;
     prctl(PR_SET_NAME, memcpy(shown, name, length));
+}
+
+static void *call_function(void *arg) {
+    ts_thread *self = arg;
+    self->started = true;
+    if (self->on_start)
+        ((void (*)(void *))self->on_start)((void *)self->on_start_arg);
+    errno = 0;
+    __atomic_store_n(&self->first_frame, (uintptr_t)__builtin_frame_address(0), __ATOMIC_RELAXED);
+    if (self->returns_int)
+        return (void *)(intptr_t)((int (*)(void *))self->fn)((void *)self->arg);
+    return ((thread_fn)self->fn)((void *)self->arg);
 }
 
 static void run(ts_thread *self) {
@@ -45,9 +61,11 @@ static void run(ts_thread *self) {
         return;
     }
     ts_checkers_observe(); /* what the resumer wrote */
-    errno = 0;
-    self->result = (uintptr_t)((thread_fn)self->fn)((void *)self->arg);
-    self->outcome = THREAD_OUTCOME_RETURNED;
+    void *result = ts_guarded_call(call_function, self);
+    if (self->outcome == THREAD_OUTCOME_NONE) {
+        self->result = (uintptr_t)result;
+        self->outcome = THREAD_OUTCOME_RETURNED;
+    }
 }
 
 static void *trampoline(void *arg) {
@@ -61,7 +79,7 @@ static void *trampoline(void *arg) {
     if (self->name[0])
         ts_show_name(self->name);
 
-    pthread_cleanup_push(ts_funnel, self);
+    pthread_cleanup_push(ts_funnel, NULL);
     run(self);
     pthread_cleanup_pop(1);
     return (void *)self->result;

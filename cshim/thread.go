@@ -27,16 +27,19 @@ type Outcome uint32
 
 // The outcomes.
 const (
-	NoOutcome Outcome = C.THREAD_OUTCOME_NONE
-	Returned  Outcome = C.THREAD_OUTCOME_RETURNED
-	Exited    Outcome = C.THREAD_OUTCOME_EXITED
-	Cancelled Outcome = C.THREAD_OUTCOME_CANCELLED
+	NoOutcome  Outcome = C.THREAD_OUTCOME_NONE
+	Returned   Outcome = C.THREAD_OUTCOME_RETURNED
+	Exited     Outcome = C.THREAD_OUTCOME_EXITED
+	Cancelled  Outcome = C.THREAD_OUTCOME_CANCELLED
+	Failed     Outcome = C.THREAD_OUTCOME_FAILED
+	Overflowed Outcome = C.THREAD_OUTCOME_OVERFLOWED
 )
 
-// Work is what a thread runs: the C function Fn with Arg, or else Body.
+// Work is what a thread runs: the callback, or else Body.
 type Work struct {
-	Fn, Arg uintptr
-	Body    Body
+	Callback
+	ReturnsInt bool // the callback is an int (void *)
+	Body       Body
 }
 
 // Memory says where the parts of a thread's stack lie. Each high address is just past its part.
@@ -49,12 +52,14 @@ type Memory struct {
 
 // Launch is all that a new thread starts with.
 type Launch struct {
-	Handle    uint64
-	Name      string
-	Work      Work
-	Memory    Memory
-	Locale    crtstate.Locale
-	Suspended bool
+	Handle         uint64
+	Name           string
+	Work           Work
+	Memory         Memory
+	Locale         crtstate.Locale
+	Suspended      bool
+	SignalMask     uint64
+	OnStart, OnEnd Callback // hooks that the thread runs around its work
 }
 
 // New prepares a thread and its C-runtime state, or returns nil if there is no memory. The thread
@@ -74,6 +79,9 @@ func New(l *Launch) *Thread {
 	if l.Work.Body != nil {
 		t.fn, t.arg = C.uintptr_t(uintptr(C.ts_serve)), C.uintptr_t(l.Work.Body.ticket())
 	}
+	t.returns_int, t.signal_mask = C.bool(l.Work.ReturnsInt), C.uint64_t(l.SignalMask)
+	t.on_start, t.on_start_arg = C.uintptr_t(l.OnStart.Fn), C.uintptr_t(l.OnStart.Arg)
+	t.on_end, t.on_end_arg = C.uintptr_t(l.OnEnd.Fn), C.uintptr_t(l.OnEnd.Arg)
 	m := &l.Memory
 	t.guard_low, t.base = C.uintptr_t(m.GuardLow), C.uintptr_t(m.Base)
 	t.stack_low, t.stack_high = C.uintptr_t(m.StackLow), C.uintptr_t(m.StackHigh)
@@ -112,6 +120,38 @@ func Disown() { C.ts_disown() }
 
 // SetScopes tells the exit funnel how many attaches it would have to undo.
 func (t *Thread) SetScopes(n int) { t.scopes = C.uint32_t(n) }
+
+// HasEndings reports whether the calling thread has at-exit callbacks or data.
+func (t *Thread) HasEndings() bool { return t.endings != nil }
+
+// SetFailed says whether the calling thread's exit funnel must call Hooks.Failed.
+func (t *Thread) SetFailed(failed bool) { t.failed = C.bool(failed) }
+
+// Failed reports whether the calling thread was marked as failed, by SetFailed or by C.
+func (t *Thread) Failed() bool { return bool(t.failed) }
+
+// SetStop says whether a stop is requested, and ends the thread's sleep if so.
+func (t *Thread) SetStop(stop bool) {
+	if atomic.SwapUint32(word(&t.stop), bit(stop)) == 0 && stop {
+		wake(word(&t.stop))
+	}
+}
+
+// Signal is pthread_kill, for a thread that has been spawned and not yet joined.
+func (t *Thread) Signal(signal int) unix.Errno {
+	return unix.Errno(C.pthread_kill(t.id, C.int(signal)))
+}
+
+// FirstFrame returns where the function's own use of the stack begins, or 0 before it runs.
+func (t *Thread) FirstFrame() uintptr {
+	return atomic.LoadUintptr((*uintptr)(unsafe.Pointer(&t.first_frame)))
+}
+
+// ReserveOpen reports whether a dead thread left its overflow reserve unprotected.
+func (t *Thread) ReserveOpen() bool { return bool(t.overflow.reserve_open) }
+
+// Self returns the thread that the calling goroutine runs on, or nil if that is not managed.
+func Self() *Thread { return (*Thread)(C.ts_self()) }
 
 // Handle returns the handle that the thread was made with.
 func (t *Thread) Handle() uint64 { return uint64(t.handle) }

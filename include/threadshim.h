@@ -39,6 +39,7 @@ extern "C" {
 #define THREAD_FOREVER (-1)
 
 typedef uint64_t thread_handle;
+typedef uint64_t thread_call_handle;
 /* 0 stands for the caller's current group, else the process's default one. */
 typedef uint64_t thread_group_handle;
 typedef void *(*thread_fn)(void *arg);
@@ -48,12 +49,17 @@ typedef void *(*thread_fn)(void *arg);
 enum thread_flag {
     /* Start as if thread_release had been called: nobody has to join the thread. */
     THREAD_AUTO_RELEASE = 1,
-    /* The default for attached threads. */
+    /* A shutdown asks it to stop and waits only briefly. The default for attached threads. */
     THREAD_BACKGROUND = 2,
-    /* The default for created threads. */
+    /* A shutdown waits for it. The default for created threads. */
     THREAD_FOREGROUND = 4,
     /* Make the thread, but hold its function back until thread_resume. */
     THREAD_SUSPENDED = 8,
+    /* A stack overflow fails the thread, where that is safe, and spares the process. The frames
+     * that are abandoned run no destructors: their memory leaks and their locks stay held. */
+    THREAD_CATCH_OVERFLOW = 16,
+    /* Keep the thread's peak stack use, for thread_info.stack_peak. It starts on a cold stack. */
+    THREAD_MEASURE_STACK = 32,
     /* Leave nothing of the stack's contents in the process once the thread has ended. */
     THREAD_SCRUB_STACK = 64
 };
@@ -80,12 +86,14 @@ typedef struct thread_options {
     /* At most 255 bytes. ps, top and gdb show the first 15. */
     const char *name;
     /* Bytes that the function can use: from 32 KiB (less is raised) to 64 GiB. Thread-local
-     * storage and the guard come on top. Default: the stack size of a default pthread. */
+     * storage and the guard come on top. Default: the environment's THREADSHIM_STACK_SIZE, else
+     * the stack size of a default pthread. */
     size_t stack_size;
     /* Bytes below the stack that fault when touched, at most 64 GiB. Default: 64 KiB. */
     size_t guard_size;
     /* A name as for crt_setlocale. Default: follow the global locale. */
     const char *locale;
+    /* Its group, whose default options fill the fields that are zero here. */
     thread_group_handle group;
     /* Default: the library maps the stack, and keeps it warm for the next thread. */
     const thread_stack_allocator *allocator;
@@ -101,17 +109,20 @@ typedef struct thread_options {
  * *out is set before the thread starts, and is 0 after a failure. The caller owns the handle and
  * gives it up with thread_join or thread_release. With THREAD_AUTO_RELEASE, `out` may be NULL.
  *
- * EINVAL  an unknown flag or locale, a name or size over its limit
- * ENOMEM  no memory, address space or mappings for the stack
- * EAGAIN  the system has no more threads */
+ * EINVAL     an unknown flag or locale, a name or size over its limit
+ * ENOMEM     no memory, address space or mappings for the stack
+ * EAGAIN     the system has no more threads, or the group is at its cap
+ * ESHUTDOWN  the group is closed */
 int thread_create(thread_handle *out, const thread_options *options, thread_fn fn, void *arg);
 
 /* Adopts the calling thread: it gets a handle (see thread_self) and C-runtime state. Attaches
- * nest, also on a created thread. A locale lasts until the matching detach; a name counts in the
- * outermost attach only. The host still owns the thread, so its handle is never joined or
- * released. A thread that ends while attached is detached for you.
+ * nest, also on a created thread. Each is a scope in a group, and the innermost is the current
+ * group. A locale lasts until the matching detach; a name counts in the outermost attach only. The
+ * host still owns the thread, so its handle is never joined or released. A thread that ends while
+ * attached is detached for you.
  *
- * EINVAL  as for thread_create, or an option that only a new thread can have */
+ * EINVAL             as for thread_create, or an option that only a new thread can have
+ * EAGAIN, ESHUTDOWN  as for thread_create */
 int thread_attach(const thread_options *options);
 
 /* Undoes the innermost attach. The last one frees the state, makes the handle stale, and gives
@@ -121,8 +132,39 @@ int thread_attach(const thread_options *options);
 int thread_detach(void);
 
 /* Ends the calling thread, whoever started it. Cleanup handlers and C++ destructors run as for
- * pthread_exit, and a joiner gets `result`. Fork-safe. */
+ * pthread_exit, and a joiner gets `result`. Fork-safe.
+ *
+ * On the process's main thread it shuts the default group down and calls exit(0). Inside a function
+ * that the Go API runs, it ends that function and runs its deferred calls. With any other Go frame
+ * beneath it, it aborts the process with a line that says why. */
 __attribute__((__noreturn__)) void thread_exit(void *result);
+
+/* Ends the calling thread as thread_exit does, but as failed: C's uncaught exception. A joiner gets
+ * the message, and a failure that nobody collects is reported on stderr. On the process's main
+ * thread it reports, runs the default group's exit hooks and calls exit(1). */
+__attribute__((__noreturn__)) void thread_fail(const char *message);
+
+/* Makes the calling thread, or the call or finalizer that it runs, count as failed once it ends.
+ * For callers that must return. The first failure wins.
+ *
+ * EINVAL  the thread was neither created nor attached */
+int thread_set_failure(const char *message);
+
+/* Runs fn(arg) on the calling thread when it ends in any way, or at its last detach. The latest
+ * callback runs first, and all run before the group's end hook and the thread-local destructors.
+ *
+ * EINVAL  the thread was neither created nor attached, or its callbacks have already run */
+int thread_at_exit(void (*fn)(void *), void *arg);
+
+/* Keeps a value for the calling thread under `key`, which is any address that you own. The
+ * destructor, unless NULL, gets the value along with the thread_at_exit callbacks. A value that is
+ * replaced, or removed with NULL, is the caller's again and is not destroyed.
+ *
+ * EINVAL  as for thread_at_exit */
+int thread_set_data(const void *key, void *value, void (*destructor)(void *));
+
+/* The calling thread's value under `key`, or NULL. Cannot fail. Fork-safe. */
+void *thread_get_data(const void *key);
 
 /* The calling thread's handle, or 0 if it was neither created nor attached. The handle is
  * borrowed: this call adds nothing to release. Cannot fail. Fork-safe. */
@@ -135,7 +177,7 @@ int thread_resume(thread_handle thread);
 
 /* Waits until the thread has ended: its destructors have run, its stack and state are back, and
  * the counters say so. An attached thread ends with its last detach. Any number of threads may
- * wait, and the handle stays valid. Cancellation point.
+ * wait, and the handle stays valid. It also takes a thread_call_handle. Cancellation point.
  *
  * ETIMEDOUT  it has not ended yet
  * EDEADLK    it is the caller, or is itself waiting without limit for the caller */
@@ -144,10 +186,11 @@ int thread_wait(thread_handle thread, int64_t timeout_ms);
 /* Waits as thread_wait does, stores the thread's result unless `result` is NULL, and releases the
  * handle. Cancellation point: a joiner that is cancelled leaves the thread joinable.
  *
- * ECANCELED  the thread was cancelled; the result is NULL and the handle is released
- * EDEADLK    as for thread_wait
- * EINVAL     the thread is attached, or another thread is joining it
- * ESRCH      the handle was already joined or released */
+ * ECANCELED   the thread was cancelled; the result is NULL and the handle is released
+ * EOWNERDEAD  it failed; likewise, and thread_last_error() is the failure's text
+ * EDEADLK     as for thread_wait
+ * EINVAL      the thread is attached, or another thread is joining it
+ * ESRCH       the handle was already joined or released */
 int thread_join(thread_handle thread, void **result);
 
 /* Gives the handle up without waiting, as pthread_detach does. It can no longer be joined, but
@@ -157,16 +200,172 @@ int thread_join(thread_handle thread, void **result);
 int thread_release(thread_handle thread);
 
 /* Stores a descriptor that becomes readable, and stays so, once the thread has ended. It is
- * close-on-exec. The caller owns it and may close it at any time. *fd is -1 after a failure.
+ * close-on-exec. The caller owns it and may close it at any time. *fd is -1 after a failure. It
+ * also takes a thread_call_handle.
  *
  * EMFILE, ENFILE  no more descriptors */
 int thread_open_fd(thread_handle thread, int *fd);
+
+/* ---- Stopping -------------------------------------------------------------------------------
+ *
+ * No thread is killed. A stop is a request, which the thread looks for or waits on. */
+
+/* Asks the thread to stop. It cannot be taken back. Does nothing to a thread that has ended. */
+int thread_request_stop(thread_handle thread);
+
+/* Whether the calling thread, or a group that it is in, was asked to stop. Cannot fail.
+ * Fork-safe. */
+bool thread_stop_requested(void);
+
+/* Sleeps for that long, whatever signals arrive. Cancellation point. Fork-safe.
+ *
+ * ECANCELED  a stop is requested */
+int thread_sleep(int64_t ms);
+
+/* As thread_open_fd, but readable once the thread is asked to stop or has ended. A thread adds it
+ * to its poll set with thread_open_stop_fd(thread_self(), &fd). */
+int thread_open_stop_fd(thread_handle thread, int *fd);
+
+/* pthread_kill that cannot hit a dead thread or one that reuses its id.
+ *
+ * EINVAL  not a signal number
+ * ESRCH   the thread has ended */
+int thread_signal(thread_handle thread, int signal_number);
+
+/* Makes the thread a background or a foreground one, in every group that it is in. A shutdown
+ * that is under way follows the change.
+ *
+ * EINVAL  it is a helper, and those stay in the background */
+int thread_set_background(thread_handle thread, bool background);
+
+/* ---- Groups ---------------------------------------------------------------------------------
+ *
+ * A group is the set of threads that one owner shuts down together: a program, or one plugin among
+ * several. New threads join their creator's current group. */
+
+enum thread_group_flag {
+    /* A failed thread or finalizer is reported and then acts as thread_request_exit(group, 1).
+     * By default a failure ends only its thread. */
+    THREAD_GROUP_EXIT_ON_FAILURE = 1
+};
+
+typedef struct thread_group_options {
+    uint32_t size;
+    uint32_t flags;   /* enum thread_group_flag */
+    const char *name; /* for messages; at most 255 bytes */
+    /* Defaults for its threads and helpers. Their flags add to a thread's own, and cannot be
+     * THREAD_AUTO_RELEASE or THREAD_SUSPENDED. An attach takes only the locale and the choice of
+     * foreground or background. */
+    const thread_options *defaults;
+    /* The most created and attached threads at once; helpers do not count. Default: no cap. */
+    uint32_t max_threads;
+    /* The most calls that run at once. One that waits in this API for a thread or call lends its
+     * place to another helper. Default: twice the processors, and at least 4. */
+    uint32_t max_helpers;
+    /* How long a shutdown waits for background threads. Default: 1000. */
+    int64_t grace_ms;
+    /* Run on the thread itself as it enters and leaves the group, helpers too. */
+    void (*on_start)(void *context);
+    void (*on_end)(void *context);
+    /* Takes the group's first exit request, on the thread that made it, in place of exit(). */
+    void (*on_exit_request)(void *context, int exit_code);
+    void *context;
+} thread_group_options;
+#define THREAD_GROUP_OPTIONS_INIT                                                                  \
+    { sizeof(thread_group_options), 0, NULL, NULL, 0, 0, 0, NULL, NULL, NULL, NULL }
+
+/* Makes a group; NULL options mean the defaults. The caller owns the handle and gives it up with
+ * thread_group_release. *out is 0 after a failure.
+ *
+ * EINVAL  an unknown flag, or defaults that thread_create would refuse */
+int thread_group_create(thread_group_handle *out, const thread_group_options *options);
+
+/* Asks every thread of the group to stop, those that join it later too. */
+int thread_group_request_stop(thread_group_handle group);
+
+/* Waits for the foreground threads, including those that they start meanwhile. Then it closes the
+ * group, cancels threads that were never resumed and calls that have not begun, asks the background
+ * threads to stop, drains the finalizer, runs the exit hooks and ends the helpers. It never waits
+ * for its caller, and can be called again. Cancellation point.
+ *
+ * 0          nothing of the group runs any more, so its owner's code can be unloaded
+ * EBUSY      only background threads outlasted the grace; they keep their stacks
+ * ETIMEDOUT  foreground threads, finalizers or exit hooks outlasted the timeout
+ * After either error, thread_last_error() names who is left. */
+int thread_group_shutdown(thread_group_handle group, int64_t timeout_ms);
+
+/* Gives the handle up. The group lasts while it has threads. Shut it down first, or its exit hooks
+ * never run.
+ *
+ * EINVAL  it is the default group, or 0 */
+int thread_group_release(thread_group_handle group);
+
+/* Adds an exit hook. Each runs once, the latest first, on the thread that shuts the group down or
+ * carries out its exit request.
+ *
+ * ESHUTDOWN  the hooks have already run */
+int thread_group_at_exit(thread_group_handle group, void (*hook)(void *), void *arg);
+
+/* Runs main_fn(arg) on a new thread, as the primary thread of the options' group or, if that is 0,
+ * of a new one. It never calls exit. It returns 0 and stores an exit code:
+ *   the primary returns n, or calls thread_exit((void *)n)   n, once the group is shut down
+ *   any thread calls thread_request_exit(group, n)           n, at once
+ *   the primary fails                                        1, at once, after a report
+ * The exit hooks run on the calling thread in each case. Cancellation point.
+ *
+ * EBUSY  the group already has a primary thread
+ * and the errors of thread_create; THREAD_AUTO_RELEASE and THREAD_SUSPENDED are EINVAL */
+int thread_run_main(int *exit_code, const thread_options *options, int (*main_fn)(void *),
+                    void *arg);
+
+/* Asks the group's owner to exit. The first request wins, and later ones do nothing. It goes to
+ * on_exit_request and to thread_run_main, and the call returns. A group with neither runs its exit
+ * hooks and calls exit(exit_code). */
+int thread_request_exit(thread_group_handle group, int exit_code);
+
+/* ---- Helpers --------------------------------------------------------------------------------
+ *
+ * A group starts helper threads on demand, and ends them at shutdown or after two idle seconds.
+ * They block all signals but faults. Each job starts with fresh C-runtime state. If a job ends its
+ * thread, another helper takes over. */
+
+/* Queues fn(arg) for the group's pool. The caller owns the handle, and gives it up with
+ * thread_call_end or thread_call_release. *out is 0 after a failure.
+ *
+ * ESHUTDOWN       the group is closed
+ * EAGAIN, ENOMEM  there is no helper and none can be started */
+int thread_call_begin(thread_call_handle *out, thread_group_handle group, thread_fn fn, void *arg);
+
+/* thread_join for a call, with the same results and errors. Cancellation point.
+ *
+ * EAGAIN, ENOMEM  the caller is itself a call, and no helper can be started to stand in for it;
+ *                 the handle stays valid */
+int thread_call_end(thread_call_handle call, void **result);
+
+/* thread_release for a call, which still runs. */
+int thread_call_release(thread_call_handle call);
+
+/* Queues fn(arg) for the group's finalizer thread, which runs them in order. A failure is reported,
+ * and later finalizers still run.
+ *
+ * ESHUTDOWN       a shutdown has already drained the finalizer
+ * EAGAIN, ENOMEM  the finalizer thread cannot be started */
+int thread_finalize(thread_group_handle group, void (*fn)(void *), void *arg);
+
+/* Waits for the finalizers that were queued before this call. Cancellation point.
+ *
+ * ETIMEDOUT  some are still pending
+ * EDEADLK    the caller is one of them */
+int thread_finalize_wait(thread_group_handle group, int64_t timeout_ms);
 
 /* ---- Looking at threads ------------------------------------------------------------------- */
 
 enum thread_role {
     THREAD_ROLE_SECONDARY = 1, /* made by thread_create */
-    THREAD_ROLE_ATTACHED = 2   /* a host's thread */
+    THREAD_ROLE_ATTACHED = 2,  /* a host's thread */
+    THREAD_ROLE_MAIN = 3,      /* the process's main thread, attached */
+    THREAD_ROLE_PRIMARY = 4,   /* made by thread_run_main */
+    THREAD_ROLE_HELPER = 5     /* runs calls or finalizers */
 };
 
 enum thread_state {
@@ -180,17 +379,20 @@ enum thread_outcome {
     THREAD_OUTCOME_NONE = 0, /* not ended yet */
     THREAD_OUTCOME_RETURNED = 1,
     THREAD_OUTCOME_EXITED = 2, /* by thread_exit or pthread_exit */
-    THREAD_OUTCOME_CANCELLED = 3
+    THREAD_OUTCOME_CANCELLED = 3,
+    THREAD_OUTCOME_FAILED = 4,
+    THREAD_OUTCOME_OVERFLOWED = 5 /* failed, by a caught stack overflow */
 };
 
 typedef struct thread_info {
     uint32_t size;
     uint32_t flags; /* enum thread_flag, as they stand now */
     thread_handle handle;
-    uint32_t role;    /* enum thread_role */
-    uint32_t state;   /* enum thread_state */
-    uint32_t outcome; /* enum thread_outcome */
-    int32_t tid;      /* the kernel's id, as ps and gdb show it */
+    thread_group_handle group; /* its current one, or the last that it was in */
+    uint32_t role;             /* enum thread_role */
+    uint32_t state;            /* enum thread_state */
+    uint32_t outcome;          /* enum thread_outcome */
+    int32_t tid;               /* the kernel's id, as ps and gdb show it */
     /* Its pthread_t, valid only while you know that the thread lives. Never pthread_join it. */
     uint64_t pthread;
     uint64_t age_ms; /* from its start until now, or until its end */
@@ -200,10 +402,12 @@ typedef struct thread_info {
     void *stack_high;
     size_t stack_size; /* what its function can use */
     size_t guard_size; /* 0 for an attached thread */
+    size_t stack_peak; /* with THREAD_MEASURE_STACK, the most that it has used, to a page; else 0 */
     char name[256];
+    char failure[1024]; /* the start of the failure's text, or "" */
 } thread_info;
 #define THREAD_INFO_INIT                                                                           \
-    { sizeof(thread_info), 0, 0, 0, 0, 0, 0, 0, 0, NULL, NULL, NULL, 0, 0, "" }
+    { sizeof(thread_info), 0, 0, 0, 0, 0, 0, 0, 0, 0, NULL, NULL, NULL, 0, 0, 0, "", "" }
 
 /* Fills *info with a snapshot of the thread. */
 int thread_get_info(thread_handle thread, thread_info *info);
@@ -219,12 +423,22 @@ typedef struct thread_stats {
     uint64_t stacks_cached;                             /* mapped and waiting for a thread */
     uint64_t stacks_reused;                             /* starts that found a cached stack */
     uint64_t allocator_fallbacks;                       /* blocks that could not be guarded */
+    uint64_t groups_live;                               /* not counting the default group */
+    uint64_t helpers_live;                              /* also counted in threads_live */
+    uint64_t calls_pending; /* calls and finalizers that are queued or running */
+    uint64_t overflows_caught;
 } thread_stats;
 #define THREAD_STATS_INIT                                                                          \
-    { sizeof(thread_stats), 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0 }
+    { sizeof(thread_stats), 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0 }
 
 /* Fills *stats with the counters of the whole process. */
 int thread_get_stats(thread_stats *stats);
+
+/* Writes a table of the live threads to the descriptor, which stays the caller's. The table is for
+ * people, and its layout may change.
+ *
+ * The errors of write(2), such as EBADF. */
+int thread_dump(int fd);
 
 /* Reclaims the threads that are dead and unmaps every cached stack, now rather than within
  * seconds. It waits for no running thread. */

@@ -72,6 +72,7 @@ func (c *Cache) New(layout Layout) (*Stack, error) {
 // Put keeps a stack for reuse, or unmaps it if the cache is full.
 func (c *Cache) Put(s *Stack, now time.Duration) {
 	size := s.layout.Size()
+	s.painted = false
 	c.mu.Lock()
 	fits := c.count < MaxCached && size <= MaxCachedStack && c.bytes+size <= MaxCachedBytes
 	if fits {
@@ -95,7 +96,7 @@ func (c *Cache) Discard(s *Stack) {
 	}
 	// Stacks merge into one mapping, and splitting it fails at the limit on mappings.
 	if unix.Madvise(s.memory, unix.MADV_DONTNEED) != nil {
-		clear(s.bytes(s.Pthread()))
+		clear(s.bytes(s.frames()))
 		clear(s.bytes(s.Signal()))
 	}
 	c.mu.Lock()

@@ -34,7 +34,11 @@ func (m *Mapper) Map(layout Layout) (*Stack, error) {
 
 	if m.installRegion(s.guard()) {
 		m.installRegion(s.bytes(Span{s.Pthread().High, s.Signal().Low}))
-	} else if err := unix.Mprotect(s.guard(), unix.PROT_NONE); err != nil {
+		if layout.Reserve == 0 {
+			return s, nil
+		}
+	}
+	if err := unix.Mprotect(s.protected(), unix.PROT_NONE); err != nil {
 		_ = unmapPages(memory)
 		return nil, fmt.Errorf("cannot guard a stack (see vm.max_map_count): mprotect: %w", err)
 	}

@@ -21,18 +21,21 @@ func RoundUp(size uintptr) uintptr { return (size + PageSize - 1) &^ (PageSize -
 
 // Layout gives the sizes of a stack's parts, in whole pages. From the lowest address they are:
 //
-//	Guard | Usable | Overhead | one page | Signal
+//	Guard | Reserve | Usable | Overhead | one page | Signal
 //
 // The single page guards the signal stack wherever that costs no extra mapping.
 type Layout struct {
 	Guard    uintptr
+	Reserve  uintptr // protected by mprotect, but inside the pthread's stack: room to recover in
 	Usable   uintptr // what the thread's function can use
 	Overhead uintptr // glibc's descriptor, thread-local storage and the frames before the function
 	Signal   uintptr // the alternate signal stack
 }
 
 // Size is the length of the block that holds all the parts.
-func (l Layout) Size() uintptr { return l.Guard + l.Usable + l.Overhead + PageSize + l.Signal }
+func (l Layout) Size() uintptr {
+	return l.Guard + l.Reserve + l.Usable + l.Overhead + PageSize + l.Signal
+}
 
 // Span is a range of addresses; High is just past it.
 type Span struct{ Low, High uintptr }
@@ -45,6 +48,7 @@ type Stack struct {
 	layout   Layout
 	memory   []byte
 	borrowed bool
+	painted  bool // see StartMeasuring
 }
 
 // Layout returns the sizes of the stack's parts.
@@ -82,6 +86,9 @@ func (s *Stack) bytes(span Span) []byte {
 
 func (s *Stack) guard() []byte { return s.memory[:s.layout.Guard] }
 
+// protected is the guard and the reserve.
+func (s *Stack) protected() []byte { return s.memory[:s.layout.Guard+s.layout.Reserve] }
+
 func mapPages(size uintptr, protection int) ([]byte, error) {
 	base, err := unix.MmapPtr(-1, 0, nil, size, protection,
 		unix.MAP_PRIVATE|unix.MAP_ANONYMOUS|unix.MAP_STACK|unix.MAP_NORESERVE)
@@ -103,7 +110,7 @@ func Borrow(base unsafe.Pointer, layout Layout) (*Stack, error) {
 		return nil, errors.New("the block does not start on a page")
 	}
 	s := &Stack{layout: layout, memory: unsafe.Slice((*byte)(base), layout.Size()), borrowed: true}
-	if err := unix.Mprotect(s.guard(), unix.PROT_NONE); err != nil {
+	if err := unix.Mprotect(s.protected(), unix.PROT_NONE); err != nil {
 		_ = s.Unguard() // mprotect may have changed a first part of the range
 		return nil, fmt.Errorf("mprotect: %w", err)
 	}
@@ -112,8 +119,8 @@ func Borrow(base unsafe.Pointer, layout Layout) (*Stack, error) {
 
 // Unguard makes all of a borrowed stack writable again, for its owner.
 func (s *Stack) Unguard() error {
-	return unix.Mprotect(s.guard(), unix.PROT_READ|unix.PROT_WRITE)
+	return unix.Mprotect(s.protected(), unix.PROT_READ|unix.PROT_WRITE)
 }
 
-// Wipe zeroes everything that a thread can have written.
+// Wipe zeroes everything that a thread can have written, after Unguard.
 func (s *Stack) Wipe() { clear(s.memory[s.layout.Guard:]) }

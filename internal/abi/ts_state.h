@@ -16,6 +16,7 @@ typedef struct ts_state {
     uint32_t seed;
     bool managed;          /* a create or an attach frees the block, not the thread's end */
     locale_t locale;       /* owned; 0 while the thread has set none */
+    locale_t first_locale; /* owned; the one from the thread's options, or 0 */
     char *locale_name;     /* owned; what crt_setlocale last returned */
     char locale_label[32]; /* for reports, which read it unlocked from other threads */
 } ts_state;
@@ -35,6 +36,8 @@ static inline ts_state *ts_state_get(void) {
 ts_state *ts_state_new(locale_t locale);
 void ts_state_install(ts_state *state);
 void ts_state_free(ts_state *state);
+/* Puts the calling thread's block back as it was when the thread started. */
+void ts_state_reset(void);
 
 /* What a scope that may change the locale has to put back. */
 typedef struct ts_locale_scope {
@@ -50,6 +53,8 @@ void ts_state_disown(ts_locale_scope scope);
 int ts_locale_open(locale_t *out, int mask, const char *name, locale_t base);
 /* Hands `locale` to the calling thread's block and switches to it. */
 void ts_locale_use(locale_t locale);
+/* Switches the calling thread to the locale that it started with. */
+void ts_locale_reset(void);
 ts_locale_scope ts_locale_save(void);
 void ts_locale_restore(ts_locale_scope scope);
 

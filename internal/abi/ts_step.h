@@ -14,13 +14,20 @@ enum ts_step_kind {
     TS_PARK,     /* until the bell rings or the deadline passes */
     TS_JOIN,     /* args: the ts_thread */
     TS_ALLOCATE, /* args: those of thread_stack_allocator.allocate */
-    TS_FREE      /* args: those of thread_stack_allocator.free */
+    TS_FREE,     /* args: those of thread_stack_allocator.free */
+    TS_HOOK,     /* void fn(void *) */
+    TS_NOTIFY,   /* void fn(void *, int) */
+    TS_CALL,     /* void *fn(void *), as a helper's job */
+    TS_FINALIZE, /* void fn(void *), as a helper's job */
+    TS_ENDINGS,  /* the thread's at-exit callbacks */
+    TS_EXIT      /* args: the process's exit code */
 };
 
 typedef struct ts_step {
     /* The caller. */
     ts_locals *local;
     int saved_errno, cancel_state;
+    uint64_t signal_mask;
     /* Go's answer. */
     uint32_t kind;
     int32_t status;
@@ -44,7 +51,12 @@ int ts_finish(ts_step *step);
         refused_ ? refused_ : (go_fn(&step_, ##__VA_ARGS__), ts_finish(&step_));                   \
     })
 
-/* A thread function that runs the operation which `ticket` names. */
+/* Where a public function was called from. */
+#define TS_ORIGIN ((uintptr_t)__builtin_return_address(0))
+
+/* Runs the operation that `ticket` names and gives its status. */
+int ts_operate(uintptr_t ticket);
+/* The same, as a thread's function. */
 void *ts_serve(void *ticket);
 
 #endif

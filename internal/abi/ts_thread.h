@@ -6,6 +6,7 @@
 #include <signal.h>
 
 #include "threadshim.h"
+#include "ts_overflow.h"
 #include "ts_state.h"
 
 enum { TS_GATE_OPEN, TS_GATE_SHUT, TS_GATE_DROPPED };
@@ -21,20 +22,31 @@ enum {
 typedef struct ts_thread {
     thread_handle handle;
     uintptr_t fn, arg;
+    uintptr_t on_start, on_start_arg, on_end, on_end_arg; /* the group's hooks */
+    bool returns_int;                                     /* fn is a main function */
+    uint64_t signal_mask;
     ts_state *state;
 
     uintptr_t guard_low;             /* the guard ends where the pthread's stack begins */
     uintptr_t base;                  /* of the pthread's stack */
     uintptr_t stack_low, stack_high; /* the usable stack, and above it thread-local storage */
     uintptr_t signal_low, signal_high;
+    uintptr_t first_frame; /* where the function's own use of the stack begins */
+    ts_overflow overflow;
 
     pthread_t id;
     int32_t tid;
     uint32_t gate; /* a futex */
+    uint32_t stop; /* a futex: whether a stop is requested */
     uint32_t phase;
     uint32_t outcome; /* enum thread_outcome, as far as the thread itself knows it */
     uintptr_t result;
     struct ts_thread *next_finished;
+
+    struct ts_ending *endings; /* at-exit callbacks and user data, the latest first */
+    bool endings_ran;
+    bool started; /* the start hook was due, so the end hook is too */
+    bool failed;  /* Go has a failure to act on */
 
     bool attached;
     uint32_t scopes; /* attaches that are still to be undone */
@@ -51,6 +63,7 @@ typedef struct ts_locals {
     uint32_t bell;                   /* the futex that it parks on */
     bool bound;                      /* it has entered Go before */
     bool in_destructors;
+    uint32_t go_callbacks; /* how many ts_call_go frames are on its stack */
 } ts_locals;
 extern TS_THREAD_LOCAL ts_locals ts_local;
 
@@ -61,12 +74,26 @@ int ts_spawn(ts_thread *thread);
 bool ts_join(ts_thread *thread);
 bool ts_try_join(ts_thread *thread);
 int32_t ts_tid_of(pthread_t id);
+ts_thread *ts_self(void);
 void ts_show_name(const char *name);
 
 /* exit.c */
 extern ts_thread *ts_finished;
-void ts_funnel(void *thread);
-__attribute__((noreturn)) void ts_exit(void *result);
+extern uint32_t ts_report_at_exit;
+void ts_funnel(void *unused);
+__attribute__((noreturn)) void ts_exit(void *result, bool failed);
+__attribute__((noreturn)) void ts_die(const char *why);
+
+/* endings.c */
+int ts_add_ending(const void *key, void *value, void (*fn)(void *));
+int ts_add_ending_at(uintptr_t fn, uintptr_t arg); /* for Go, whose argument is no pointer */
+void *ts_find_data(const void *key);
+void ts_run_endings(ts_thread *self);
+
+/* callback.c: C functions that run the Go function which a handle names. */
+void *ts_call_go(void *handle);
+void ts_call_go_hook(void *handle);
+void ts_call_go_with_code(void *handle, int code);
 
 /* attach.c */
 ts_thread *ts_adopt(thread_handle handle, const char *name, size_t name_length);
@@ -101,7 +128,17 @@ bool ts_wait_while(uint32_t *word, uint32_t value, int64_t deadline);
 void ts_wake(uint32_t *word);
 
 /* signals.c */
-void ts_block_signals(sigset_t *before);
+/* Masks are the kernel's: bit n - 1 stands for signal n. */
+#define TS_SIGNAL(n) ((uint64_t)1 << ((n)-1))
+/* A fault that arrives while its signal is blocked kills the process without any handler. */
+#define TS_FAULT_SIGNALS                                                                           \
+    (TS_SIGNAL(SIGSEGV) | TS_SIGNAL(SIGBUS) | TS_SIGNAL(SIGFPE) | TS_SIGNAL(SIGILL) |              \
+     TS_SIGNAL(SIGTRAP) | TS_SIGNAL(SIGSYS))
+/* All that can be blocked, but for faults and the two that glibc keeps for itself. */
+#define TS_HOST_SIGNALS                                                                            \
+    (~(TS_FAULT_SIGNALS | TS_SIGNAL(SIGKILL) | TS_SIGNAL(SIGSTOP) | TS_SIGNAL(32) | TS_SIGNAL(33)))
+/* sigprocmask that returns the earlier mask. */
+uint64_t ts_mask_signals(int how, uint64_t mask);
 void ts_prepare_signals(const ts_thread *self);
 
 /* checkers.c: what valgrind and the sanitizers must be told. */

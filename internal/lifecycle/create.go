@@ -11,29 +11,69 @@ import (
 	"github.com/threadshim/threadshim/pthreadstack"
 )
 
+// Spec describes a thread to create. Unless there is an error, the thread takes Work over.
+type Spec struct {
+	Options
+	Work   cshim.Work
+	Origin uintptr // the return address of the user's call
+	// FailureIsFatal makes a failure end the process, as on Windows.
+	FailureIsFatal bool
+
+	role   Role
+	group  *Group // in place of Options.Group
+	worker *worker
+}
+
 // creation is a thread on its way to being started.
 type creation struct {
-	Options
-	work   cshim.Work
-	out    *Handle
-	layout pthreadstack.Layout
+	Spec
+	signalMask uint64
+	layout     pthreadstack.Layout
+	out        *Handle
+	then       func(*Thread, error) cshim.Step
 }
 
 // Create starts a thread. It stores the handle in *out before the thread runs.
-func Create(options Options, work cshim.Work, out *Handle) cshim.Step {
-	c := creation{Options: options, work: work, out: out}
-	if err := c.prepare(); err != nil {
-		return cshim.Done(err)
+func Create(c *cshim.Caller, spec Spec, out *Handle) cshim.Step {
+	return CreateThen(c, spec, out, cshim.Done)
+}
+
+// CreateThen is Create as the first part of a longer operation.
+func CreateThen(c *cshim.Caller, spec Spec, out *Handle, then func(error) cshim.Step) cshim.Step {
+	spec.role = Secondary
+	return create(c, spec, out, func(_ *Thread, err error) cshim.Step { return then(err) })
+}
+
+// create is called without the lock, and so is then, which gets the thread or an error.
+func create(caller *cshim.Caller, spec Spec, out *Handle, then func(*Thread, error) cshim.Step) cshim.Step {
+	c := creation{Spec: spec, signalMask: caller.SignalMask(), out: out, then: then}
+	if err := c.prepare(caller); err != nil {
+		return then(nil, err)
 	}
 	if c.Allocator != nil {
 		return c.startOnUsersStack()
 	}
-	return cshim.Done(c.startOnOwnStack())
+	return then(c.startOnOwnStack())
 }
 
-func (c *creation) prepare() error {
+func (c *creation) prepare(caller *cshim.Caller) (err error) {
 	if err := c.check(); err != nil {
 		return err
+	}
+	if c.group == nil {
+		lock()
+		c.group, err = groupWithRoom(threadOf(caller.Self()), c.Group, nil)
+		unlock()
+		if err != nil {
+			return err
+		}
+	}
+	c.fill(&c.group.Defaults)
+	if err := c.fillFromEnvironment(); err != nil {
+		return err
+	}
+	if c.role == Helper {
+		c.signalMask = cshim.HostSignals
 	}
 	host, err := startReaper()
 	if err != nil {
@@ -43,7 +83,7 @@ func (c *creation) prepare() error {
 	return nil
 }
 
-func (c *creation) startOnOwnStack() error {
+func (c *creation) startOnOwnStack() (*Thread, error) {
 	stack := stacks.Take(c.layout)
 	if stack == nil && reclaimDead(reclaimForReuse) > 0 {
 		stack = stacks.Take(c.layout)
@@ -51,107 +91,131 @@ func (c *creation) startOnOwnStack() error {
 	if stack == nil {
 		var err error
 		if stack, err = stacks.New(c.layout); err != nil {
-			return Errorf(unix.ENOMEM, "%v", err)
+			return nil, Errorf(unix.ENOMEM, "%v", err)
 		}
 	}
-	err := c.start(stack)
+	t, err := c.start(stack)
 	if err != nil {
 		stacks.Discard(stack)
 	}
-	return err
+	return t, err
 }
 
 func (c creation) startOnUsersStack() cshim.Step {
 	size := c.layout.Size()
+	errNoBlock := Errorf(unix.ENOMEM, "the stack allocator had no block of %d bytes", size)
 	return c.Allocator.Allocate(size, pthreadstack.PageSize, func(block cshim.Reply) cshim.Step {
 		if block.Value == 0 {
-			return cshim.Done(Errorf(unix.ENOMEM, "the stack allocator had no block of %d bytes", size))
+			return c.then(nil, errNoBlock)
 		}
 		stack, err := pthreadstack.Borrow(cshim.Pointer(block.Value), c.layout)
 		if err != nil {
-			return c.Allocator.Free(block.Value, size, c.fallBack)
+			return c.Allocator.Free(block.Value, size, func(r cshim.Reply) cshim.Step {
+				if r.Abandoned {
+					return c.then(nil, errNoBlock)
+				}
+				return c.then(c.fallBack())
+			})
 		}
-		if err = c.start(stack); err != nil {
-			return giveBack(stack, c.Allocator, false, func(cshim.Reply) cshim.Step { return cshim.Done(err) })
+		t, err := c.start(stack)
+		if err != nil {
+			return giveBack(stack, c.Allocator, false, func(cshim.Reply) cshim.Step { return c.then(nil, err) })
 		}
-		return cshim.Done(nil)
+		return c.then(t, nil)
 	})
 }
 
 // fallBack gives the thread one of our stacks, since no thread may run without a guard.
-func (c creation) fallBack(r cshim.Reply) cshim.Step {
-	if r.Abandoned {
-		return cshim.Done(nil)
-	}
+func (c *creation) fallBack() (*Thread, error) {
 	lock()
 	registry.allocatorFallbacks++
 	unlock()
 	c.Allocator = nil
-	return cshim.Done(c.startOnOwnStack())
+	return c.startOnOwnStack()
 }
 
 // start registers the thread and spawns it. After an error the stack is the caller's again.
-func (c *creation) start(stack *pthreadstack.Stack) error {
+func (c *creation) start(stack *pthreadstack.Stack) (*Thread, error) {
 	locale, err := c.openLocale()
 	if err != nil {
-		return err
+		return nil, err
 	}
-	t, err := c.register(stack, locale)
+	if c.Flags&MeasureStack != 0 {
+		stack.StartMeasuring()
+	}
+	t, native, err := c.register(stack, locale)
 	if err != nil {
 		locale.Free()
-		return err
+		return nil, err
 	}
 	*c.out = t.handle
-	err = t.native.Spawn()
+	err = native.Spawn()
 
 	lock()
 	defer unlock()
-	t.claimed = false
+	t.claimed, t.spawning = false, false
 	if err != nil {
 		*c.out = 0
-		t.released = true
+		t.released, t.work, t.worker = true, cshim.Callback{}, nil
 		t.dropNative()
 		t.end()
-		return spawnError(err)
+		return nil, spawnError(err)
 	}
-	return nil
+	return t, nil
 }
 
-func (c *creation) register(stack *pthreadstack.Stack, locale crtstate.Locale) (*Thread, error) {
+func (c *creation) register(stack *pthreadstack.Stack, locale crtstate.Locale) (*Thread, *cshim.Thread, error) {
 	t := &Thread{
-		name: c.Name, role: Secondary, flags: c.Flags, state: StateRunning,
-		stack: stack, allocator: c.Allocator, stackSize: c.layout.Usable, guardSize: c.layout.Guard,
-		released: c.Flags&AutoRelease != 0,
-		claimed:  true, // nobody can join it until pthread_create has returned
+		name: c.Name, role: c.role, flags: c.Flags, state: StateRunning, origin: c.Origin,
+		work: c.Work.Callback, stack: stack, allocator: c.Allocator, worker: c.worker,
+		stackSize: c.layout.Usable, guardSize: c.layout.Guard, failureIsFatal: c.FailureIsFatal,
+		spawning: true, claimed: true, // nobody can join it until pthread_create has returned
+		unjoinable: c.Work.IsGo(), // see Strand
 	}
-	if t.flags&Background == 0 {
-		t.flags |= Foreground
-	}
-	if t.flags&Suspended != 0 {
+	t.released, t.joining = c.Flags&AutoRelease != 0, c.role == Primary
+	if c.Flags&Suspended != 0 {
 		t.state = StateSuspended
 	}
 
 	lock()
 	defer unlock()
+	if err := c.admitted(); err != nil {
+		return nil, nil, err
+	}
 	t.handle = nextHandle()
 	t.native = cshim.New(&cshim.Launch{
-		Handle: uint64(t.handle), Name: t.name, Work: c.work, Memory: memoryOf(stack),
-		Locale: locale, Suspended: t.state == StateSuspended,
+		Handle: uint64(t.handle), Name: t.name, Work: c.Work, Memory: memoryOf(stack),
+		Locale: locale, Suspended: t.state == StateSuspended, SignalMask: c.signalMask,
+		OnStart: c.group.OnStart, OnEnd: c.group.OnEnd,
 	})
 	if t.native == nil {
-		return nil, errNoMemory
+		return nil, nil, errNoMemory
+	}
+	if c.worker != nil {
+		c.worker.thread = t
 	}
 	t.register()
+	t.openScope(c.group, c.Flags&Background != 0)
 	registry.stacks.up()
-	return t, nil
+	return t, t.native, nil
+}
+
+// admitted settles the race with a shutdown: a thread that gets past this is waited for.
+func (c *creation) admitted() error {
+	if c.worker == nil {
+		return c.group.admits(nil)
+	}
+	if c.worker.pool.closed && c.worker.pool.queue.Len() == 0 {
+		return c.group.errClosed()
+	}
+	return nil
 }
 
 func memoryOf(s *pthreadstack.Stack) cshim.Memory {
-	pthread, usable, signal := s.Pthread(), s.Usable(), s.Signal()
+	pthread, signal := s.Pthread(), s.Signal()
 	return cshim.Memory{
-		GuardLow: s.Block().Low,
-		Base:     pthread.Low,
-		StackLow: usable.Low, StackHigh: pthread.High,
+		GuardLow: s.Block().Low, Base: pthread.Low,
+		StackLow: s.Usable().Low, StackHigh: pthread.High,
 		SignalLow: signal.Low, SignalHigh: signal.High,
 	}
 }

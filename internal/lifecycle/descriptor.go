@@ -50,15 +50,15 @@ func (b *beacon) close() {
 	}
 }
 
-// OpenFD returns a descriptor that is readable once the thread has ended.
+// OpenFD returns a descriptor that is readable once the thread or call has ended.
 func OpenFD(h Handle) (int, error) {
 	fd := -1
-	err := with(h, func(t *Thread) (err error) {
-		if fd, err = t.endBeacon.duplicate(); t.state == StateEnded {
-			t.endBeacon.light()
-		} else {
-			t.watch()
+	err := with(h, func(t task) (err error) {
+		f := t.base()
+		if fd, err = f.endBeacon.duplicate(); f.over {
+			f.endBeacon.light()
 		}
+		watch(t)
 		return err
 	})
 	return fd, err

@@ -1,6 +1,7 @@
 package lifecycle
 
 import (
+	"cmp"
 	"errors"
 	"strings"
 
@@ -16,13 +17,15 @@ type Flags uint32
 
 // The flags.
 const (
-	AutoRelease Flags = 1
-	Background  Flags = 2
-	Foreground  Flags = 4
-	Suspended   Flags = 8
-	ScrubStack  Flags = 64
+	AutoRelease   Flags = 1
+	Background    Flags = 2
+	Foreground    Flags = 4
+	Suspended     Flags = 8
+	CatchOverflow Flags = 16
+	MeasureStack  Flags = 32
+	ScrubStack    Flags = 64
 
-	knownFlags  = AutoRelease | Background | Foreground | Suspended | ScrubStack
+	knownFlags  = AutoRelease | Background | Foreground | Suspended | CatchOverflow | MeasureStack | ScrubStack
 	attachFlags = Background | Foreground
 )
 
@@ -80,6 +83,23 @@ func (o *Options) checkForAttach() error {
 	return nil
 }
 
+// fill takes what is zero from a group's defaults.
+func (o *Options) fill(defaults *Options) {
+	o.fillForAttach(defaults)
+	o.Flags |= defaults.Flags &^ attachFlags
+	o.Name = cmp.Or(o.Name, defaults.Name)
+	o.StackSize = cmp.Or(o.StackSize, defaults.StackSize)
+	o.GuardSize = cmp.Or(o.GuardSize, defaults.GuardSize)
+	o.Allocator = cmp.Or(o.Allocator, defaults.Allocator)
+}
+
+func (o *Options) fillForAttach(defaults *Options) {
+	if o.Flags&attachFlags == 0 {
+		o.Flags |= defaults.Flags & attachFlags
+	}
+	o.Locale = cmp.Or(o.Locale, defaults.Locale)
+}
+
 func (o *Options) openLocale() (crtstate.Locale, error) {
 	if o.Locale == nil {
 		return crtstate.Locale{}, nil
@@ -105,7 +125,12 @@ func (o *Options) layout(host *cshim.Host) pthreadstack.Layout {
 	if host.MinimumStack > host.Overhead {
 		usable = max(usable, host.MinimumStack-host.Overhead)
 	}
+	var reserve uintptr
+	if o.Flags&CatchOverflow != 0 {
+		reserve = overflowReserve
+	}
 	return pthreadstack.Layout{
+		Reserve:  pthreadstack.RoundUp(reserve),
 		Guard:    pthreadstack.RoundUp(guard),
 		Usable:   pthreadstack.RoundUp(max(usable, minStack)),
 		Overhead: pthreadstack.RoundUp(host.Overhead),

@@ -39,6 +39,7 @@ func startReaper() (*cshim.Host, error) {
 			return nil, fmt.Errorf("cannot start the library's own thread: %w", spawnError(err))
 		}
 		stacks.Executable, stacks.NoGuardRegions = host.ExecutableStacks, host.UnderValgrind
+		prepareCreate(&host)
 		reaper.host.Store(&host)
 	}
 	return reaper.host.Load(), nil
@@ -46,6 +47,7 @@ func startReaper() (*cshim.Host, error) {
 
 func reap(c *cshim.Caller) cshim.Step {
 	c.Bell().Reset()
+	serveOverflows()
 	return reclaimAllDead(func(cshim.Reply) cshim.Step {
 		pause, quiet := planRound()
 		unlock()

@@ -2,8 +2,6 @@ package lifecycle
 
 import (
 	"fmt"
-	"os"
-	"slices"
 
 	"github.com/threadshim/threadshim/cshim"
 	"github.com/threadshim/threadshim/pthreadstack"
@@ -12,30 +10,20 @@ import (
 var stacks pthreadstack.Cache
 
 // dying holds the threads that have been through the exit funnel and are not reclaimed yet.
-var dying []*Thread
+var dying bag[*Thread]
 
 func noteFinished() {
 	for native := range cshim.TakeFinished() {
 		t := threadOf(native)
-		dying = append(dying, t)
-		t.state, t.dyingIndex = StateEnding, len(dying)
+		dying.add(t)
+		t.state = StateEnding
 		reaper.busy = true
 	}
 }
 
-func (t *Thread) leaveDying() {
-	if t.dyingIndex == 0 {
-		return
-	}
-	last := len(dying) - 1
-	dying[t.dyingIndex-1], dying[last].dyingIndex = dying[last], t.dyingIndex
-	dying = slices.Delete(dying, last, last+1)
-	t.dyingIndex = 0
-}
-
-// watch has the reaper notice the thread's end at once rather than on its next round.
-func (t *Thread) watch() {
-	if t.role != Attached && t.native != nil {
+// watch has the reaper notice a thread's end at once rather than on its next round.
+func watch(target task) {
+	if t, ok := target.(*Thread); ok && !t.adopted() && t.native != nil {
 		t.native.Watch()
 	}
 }
@@ -53,7 +41,10 @@ func (t *Thread) claimIfDead() bool {
 // dropNative frees the C half and the state of a thread that is dead or never started.
 func (t *Thread) dropNative() {
 	_, t.tid = t.native.IDs()
-	t.outcome, t.result = t.native.Outcome()
+	if !t.failed() {
+		t.outcome, t.result = t.native.Outcome()
+	}
+	t.work.Release()
 	t.native.Free()
 	t.native, t.stack = nil, nil
 	registry.stacks.down()
@@ -64,6 +55,11 @@ func (t *Thread) dropNative() {
 func (t *Thread) reclaim(then cshim.Then) cshim.Step {
 	noteFinished()
 	stack, scrub := t.stack, t.flags&ScrubStack != 0
+	unfit := scrub || t.native.ReserveOpen()
+	if t.flags&MeasureStack != 0 {
+		t.stackPeak = t.depth()
+		endedUsage.add(t.name, t.stackPeak, t.stackSize)
+	}
 	t.state = StateEnding
 	t.dropNative()
 	unlock()
@@ -71,7 +67,7 @@ func (t *Thread) reclaim(then cshim.Then) cshim.Step {
 	if stack.Borrowed() {
 		return giveBack(stack, t.allocator, scrub, func(r cshim.Reply) cshim.Step { return t.reclaimed(r, then) })
 	}
-	if scrub {
+	if unfit {
 		stacks.Discard(stack)
 	} else {
 		stacks.Put(stack, cshim.Now())
@@ -81,7 +77,7 @@ func (t *Thread) reclaim(then cshim.Then) cshim.Step {
 
 func (t *Thread) reclaimed(r cshim.Reply, then cshim.Then) cshim.Step {
 	lock()
-	t.leaveDying()
+	dying.remove(t)
 	t.end()
 	return then(r)
 }
@@ -90,19 +86,19 @@ func (t *Thread) reclaimed(r cshim.Reply, then cshim.Then) cshim.Step {
 func giveBack(stack *pthreadstack.Stack, allocator *cshim.Allocator, scrub bool, then cshim.Then) cshim.Step {
 	block := stack.Block()
 	cshim.Recycle(block.Low, block.Size())
-	if scrub {
-		stack.Wipe()
-	}
 	if err := stack.Unguard(); err != nil {
 		// The allocator's next user would crash on it, which is worse than a leak.
-		fmt.Fprintf(os.Stderr, "threadshim: keeping the stack at %#x, whose guard cannot be lifted: %v\n", block.Low, err)
+		report(fmt.Sprintf("keeping the stack at %#x, whose guard cannot be lifted: %v", block.Low, err))
 		return then(cshim.Reply{})
+	}
+	if scrub {
+		stack.Wipe()
 	}
 	return allocator.Free(block.Low, block.Size(), then)
 }
 
 // reclaimForReuse is how many dying threads a start looks at before it maps a new stack.
-const reclaimForReuse = 16
+const reclaimForReuse, everyThread = 16, 1 << 30
 
 // reclaimDead looks at up to limit dying threads, and reclaims the dead ones whose stacks need no
 // callback. It takes the lock, and returns how many it reclaimed.
@@ -122,8 +118,7 @@ func reclaimDead(limit int) (count int) {
 
 // reclaimAllDead reclaims every dead thread. It takes the lock, and calls then with it held.
 func reclaimAllDead(then cshim.Then) cshim.Step {
-	const all = 1 << 30
-	reclaimDead(all)
+	reclaimDead(everyThread)
 	lock()
 	for _, t := range dying {
 		if t.allocator != nil && t.claimIfDead() {

@@ -1,7 +1,8 @@
-// Package lifecycle owns a thread's life: the registry, starting, waiting and reclaiming.
+// Package lifecycle owns a thread's life: the registry, groups, shutdown, reclaiming and helpers.
 //
 // Functions that return a cshim.Step assume that they run inside a call from C, on the calling
-// thread. One lock guards all records. The compatibility promise does not cover this package.
+// thread. One lock guards all records. Where such a function is called with the lock held, it
+// releases it before it returns a step. The compatibility promise does not cover this package.
 package lifecycle
 
 import (
@@ -23,27 +24,53 @@ var registry = struct {
 	mu         sync.Mutex
 	records    map[Handle]record
 	lastHandle Handle
-	toWake     []*cshim.Bell
+	toWake     []*cshim.Bell // by the next unlock
+	toRun      []func()      // likewise
 
-	threads, stacks    Gauge
-	allocatorFallbacks uint64
+	threads, stacks                     Gauge
+	groups, helpers, callsPending       uint64
+	allocatorFallbacks, overflowsCaught uint64
 }{records: map[Handle]record{}}
 
 func lock() { registry.mu.Lock() }
 
 // unlock wakes parked threads only after it has let go, so that they do not run into the lock.
 func unlock() {
-	if len(registry.toWake) == 0 {
+	if len(registry.toWake) == 0 && len(registry.toRun) == 0 {
 		registry.mu.Unlock()
 		return
 	}
 	var few [4]*cshim.Bell
-	bells := append(few[:0], registry.toWake...)
-	registry.toWake = registry.toWake[:0]
+	bells, fns := append(few[:0], registry.toWake...), registry.toRun
+	registry.toWake, registry.toRun = registry.toWake[:0], nil
 	registry.mu.Unlock()
+	for _, fn := range fns {
+		fn()
+	}
 	for _, bell := range bells {
 		bell.Wake()
 	}
+}
+
+// finish releases the lock and ends the operation.
+func finish(err error) cshim.Step {
+	unlock()
+	return cshim.Done(err)
+}
+
+// locked takes the lock for a continuation that expects it.
+func locked(then cshim.Then) cshim.Then {
+	return func(r cshim.Reply) cshim.Step {
+		lock()
+		return then(r)
+	}
+}
+
+// NewHandle takes a handle from the sequence, for a record that another package keeps.
+func NewHandle() Handle {
+	lock()
+	defer unlock()
+	return nextHandle()
 }
 
 func nextHandle() Handle {
@@ -59,7 +86,7 @@ func find[R record](h Handle) (R, error) {
 	case ok:
 		return r, nil
 	case found != nil:
-		return r, Errorf(unix.ESRCH, "handle %d names a %s, not a %s", h, found.kind(), r.kind())
+		return r, Errorf(unix.ESRCH, "handle %d is of the wrong kind: it names a %s", h, found.kind())
 	case h == 0 || h > registry.lastHandle:
 		return r, Errorf(unix.ESRCH, "handle %d was never issued", h)
 	default:

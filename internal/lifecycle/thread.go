@@ -4,7 +4,8 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/threadshim/threadshim/crtstate"
+	"golang.org/x/sys/unix"
+
 	"github.com/threadshim/threadshim/cshim"
 	"github.com/threadshim/threadshim/pthreadstack"
 )
@@ -14,8 +15,11 @@ type Role uint32
 
 // The roles.
 const (
-	Secondary Role = 1
-	Attached  Role = 2
+	Secondary Role = 1 + iota
+	Attached
+	Main
+	Primary
+	Helper
 )
 
 // State has the values of enum thread_state.
@@ -32,66 +36,82 @@ const (
 // Thread is the record of a managed thread. It is registered before the thread starts, and stays
 // until the thread has ended and its handle is released.
 type Thread struct {
-	handle Handle
+	fate
 	name   string
 	role   Role
-	flags  Flags
+	flags  Flags // but for foreground and background, which each scope has
 	state  State
+	origin uintptr // the return address of the call that made it
 
 	// What the thread holds until it has ended.
 	native    *cshim.Thread
+	work      cshim.Callback
 	stack     *pthreadstack.Stack // nil for an attached thread
 	allocator *cshim.Allocator    // whose memory the stack is
-	attaches  []attach            // innermost last; only the thread itself changes it
+	worker    *worker             // a helper's place in its pool
 
+	// scope is the innermost of its memberships, and first the outermost. Only the thread itself
+	// opens and closes scopes.
+	scope *scope
+	first scope
+
+	spawning bool
 	// claimed gives one party at a time the right to join the pthread and free what it holds.
 	claimed    bool
-	dyingIndex int     // 1 + its place in reaper.dying, or 0
-	waitsFor   *Thread // whom it waits for without a limit
+	unjoinable bool // only polling can tell that it is dead
+	dyingPlace int
 
-	joining   bool
-	released  bool
-	ended     event
-	endBeacon beacon
+	stop           stopState
+	failureIsFatal bool
 
 	// What is remembered after the end.
-	tid                  int32
-	born, died           time.Duration
-	stackSize, guardSize uintptr
-	outcome              cshim.Outcome
-	result               uintptr
+	tid                             int32
+	born, died                      time.Duration
+	stackSize, guardSize, stackPeak uintptr
 }
 
-// attach is one scope that thread_attach opened.
-type attach struct {
-	locale crtstate.LocaleScope
-}
+func (*Thread) kind() string  { return "thread" }
+func (t *Thread) place() *int { return &t.dyingPlace }
 
-func (*Thread) kind() string { return "thread" }
+// adopted reports whether the pthread is the host's.
+func (t *Thread) adopted() bool { return t.role == Attached || t.role == Main }
 
 // String names the thread in a message.
-func (t *Thread) String() string {
-	if t.name == "" {
-		return fmt.Sprintf("thread %d", t.handle)
+func (t *Thread) String() string { return label("thread", t.handle, t.name) }
+
+func label(kind string, h Handle, name string) string {
+	if name == "" {
+		return fmt.Sprintf("%s %d", kind, h)
 	}
-	return fmt.Sprintf("thread %d %q", t.handle, t.name)
+	return fmt.Sprintf("%s %d %q", kind, h, name)
 }
 
 func (t *Thread) register() {
 	t.born = cshim.Now()
 	registry.records[t.handle] = t
 	registry.threads.up()
+	if t.role == Helper {
+		registry.helpers++
+	}
 }
 
 // end is the last thing that happens to every thread. It holds nothing any more.
 func (t *Thread) end() {
 	t.state, t.died = StateEnded, cshim.Now()
+	t.native = nil
 	registry.threads.down()
-	if t.released {
-		delete(registry.records, t.handle)
+	if t.role == Helper {
+		registry.helpers--
 	}
-	t.endBeacon.light()
-	t.ended.fire()
+	if t.worker != nil {
+		t.worker.threadEnded()
+	}
+	t.stop.beacon.light()
+	t.stop.onRequest = nil
+	for t.scope != nil {
+		t.closeScope()
+	}
+	conclude(t)
 }
 
 // Resume lets a suspended thread run.
@@ -100,6 +120,20 @@ func Resume(h Handle) error {
 		if t.state == StateSuspended {
 			t.state = StateRunning
 			t.native.Resume()
+		}
+		return nil
+	})
+}
+
+// SetBackground makes the thread a background or a foreground one in all its groups.
+func SetBackground(h Handle, background bool) error {
+	return with(h, func(t *Thread) error {
+		if t.role == Helper && !background {
+			return Errorf(unix.EINVAL, "%v is a helper, and stays in the background", t)
+		}
+		for s := t.scope; s != nil; s = s.outer {
+			s.background = background
+			s.group.changed.fire()
 		}
 		return nil
 	})

@@ -1,150 +1,156 @@
 package lifecycle
 
 import (
+	"slices"
+
 	"golang.org/x/sys/unix"
 
 	"github.com/threadshim/threadshim/cshim"
 )
 
-// waiter is a thread in C that waits for another to end.
+// waiter is a thread in C that waits for a thread or a call to end.
 //
-// One without a deadline claims the thread and sleeps in pthread_join, which is the quickest way
-// to learn of its death. Every other waiter parks, and relies on that one or on the reaper.
+// One that waits for a thread without a deadline claims it and sleeps in pthread_join, which is
+// the quickest way to learn of its death. Every other waiter parks, and relies on that one or on
+// the reaper.
 type waiter struct {
-	caller     *cshim.Caller
-	self       *Thread // nil unless the caller is managed
-	target     *Thread
-	deadline   cshim.Deadline
-	result     *uintptr // set for a join
-	unjoinable bool
+	caller   *cshim.Caller
+	self     *Thread // nil unless the caller is managed
+	target   task
+	deadline cshim.Deadline
+	result   *uintptr // set for a join
 }
 
-// Wait waits until the thread has ended.
+// Wait waits until the thread or call has ended.
 func Wait(c *cshim.Caller, h Handle, deadline cshim.Deadline) cshim.Step {
-	return (&waiter{caller: c, deadline: deadline}).begin(h)
+	return await[task](waiter{caller: c, deadline: deadline}, h)
 }
 
-// Join waits until the thread has ended, stores its result and releases its handle.
-func Join(c *cshim.Caller, h Handle, result *uintptr) cshim.Step {
-	return (&waiter{caller: c, deadline: cshim.Forever, result: result}).begin(h)
+// Join waits until the *Thread or *Call has ended, stores its result and releases its handle.
+func Join[T task](c *cshim.Caller, h Handle, result *uintptr) cshim.Step {
+	return await[T](waiter{caller: c, deadline: cshim.Forever, result: result}, h)
 }
 
-// Release gives a handle up.
-func Release(h Handle) error {
-	return with(h, func(t *Thread) error {
-		err := t.checkOwned()
-		if err == nil {
-			t.release()
-		}
-		return err
-	})
-}
-
-func (t *Thread) checkOwned() error {
-	switch {
-	case t.role == Attached:
-		return Errorf(unix.EINVAL, "%v is attached: its host joins it", t)
-	case t.released:
-		return Errorf(unix.ESRCH, "the handle of %v was already released", t)
-	case t.joining:
-		return Errorf(unix.EINVAL, "another thread is already joining %v", t)
-	}
-	return nil
-}
-
-func (t *Thread) release() {
-	t.released = true
-	if t.state == StateEnded {
-		delete(registry.records, t.handle)
-	}
-}
-
-func (w *waiter) begin(h Handle) cshim.Step {
+func await[T task](w waiter, h Handle) cshim.Step {
 	lock()
-	if err := w.enlist(h); err != nil {
-		unlock()
-		return cshim.Done(err)
+	target, err := find[T](h)
+	if err == nil && w.result != nil && target.base().over {
+		if err = checkOwned(target); err == nil {
+			*w.result = target.base().result
+			return finish(collect(target))
+		}
 	}
-	return w.next(cshim.Reply{})
+	if err != nil {
+		return finish(err)
+	}
+	return new(w).enlist(target)
 }
 
-func (w *waiter) enlist(h Handle) (err error) {
-	if w.target, err = find[*Thread](h); err != nil {
-		return err
-	}
-	w.self = threadOf(w.caller.Self())
-	if w.self == w.target {
-		return Errorf(unix.EDEADLK, "%v cannot wait for itself", w.target)
+// enlist is called with the lock held, as are the methods below.
+func (w *waiter) enlist(target task) cshim.Step {
+	w.target, w.self = target, threadOf(w.caller.Self())
+	if w.self != nil && (w.self == target || w.self.job() == target) {
+		return finish(Errorf(unix.EDEADLK, "%v cannot wait for itself", target))
 	}
 	if w.result != nil {
-		if err := w.target.checkOwned(); err != nil {
-			return err
+		if err := checkOwned(target); err != nil {
+			return finish(err)
 		}
 	}
 	if w.self != nil && w.deadline == cshim.Forever {
-		for t := w.target; t != nil; t = t.waitsFor {
-			if t == w.self {
-				return Errorf(unix.EDEADLK, "%v is itself waiting for %v", w.target, w.self)
+		for f := target.base(); f != nil; f = f.waitsFor {
+			if f == &w.self.fate || (w.self.job() != nil && f == &w.self.job().fate) {
+				return finish(Errorf(unix.EDEADLK, "%v is itself waiting for %v", target, w.self))
 			}
 		}
-		w.self.waitsFor = w.target
+		w.self.setWaitsFor(target.base())
 	}
-	w.target.joining = w.target.joining || w.result != nil
-	return nil
+	target.base().joining = target.base().joining || w.result != nil
+	return w.next(cshim.Reply{})
 }
 
-// next decides what the waiter does now. It is called with the lock held, and releases it.
+// job returns the call that the thread runs, or nil.
+func (t *Thread) job() *Call {
+	if t.worker == nil {
+		return nil
+	}
+	return t.worker.job
+}
+
+func (t *Thread) setWaitsFor(f *fate) {
+	if t.waitsFor = f; t.job() != nil {
+		t.job().waitsFor = f
+	}
+}
+
 func (w *waiter) next(r cshim.Reply) cshim.Step {
-	t := w.target
-	if t.state == StateEnded || r.Abandoned {
-		defer unlock()
-		return cshim.Done(w.leave(!r.Abandoned))
-	}
-	if t.role != Attached && !t.claimed {
-		if w.deadline == cshim.Forever && !w.unjoinable {
-			t.claimed = true
-			unlock()
-			return cshim.Join(t.native, w.joined)
+	f := w.target.base()
+	if f.over || r.Abandoned {
+		if w.leave(); w.result == nil || r.Abandoned {
+			return finish(nil)
 		}
-		if t.claimIfDead() {
-			return t.reclaim(w.next)
-		}
+		*w.result = f.result
+		return finish(collect(w.target))
 	}
-	defer unlock()
+	t, _ := w.target.(*Thread)
+	if t != nil && t.claimIfDead() {
+		return t.reclaim(w.next)
+	}
 	if w.deadline.Passed() {
-		_ = w.leave(false)
-		return cshim.Done(Errorf(unix.ETIMEDOUT, "%v has not ended", t))
+		w.leave()
+		return finish(Errorf(unix.ETIMEDOUT, "%v has not ended", w.target))
 	}
-	t.watch()
-	return t.ended.await(w.caller, w.deadline, w.next)
+	if w.self.canLend() {
+		return w.lend()
+	}
+	if t != nil && !t.adopted() && !t.claimed && !t.unjoinable && w.deadline == cshim.Forever {
+		t.claimed = true
+		unlock()
+		return cshim.Join(t.native, w.joined)
+	}
+	watch(w.target)
+	return f.ended.await(w.caller, w.deadline, w.next)
+}
+
+// lend keeps a call that waits from blocking the pool. What it waits for runs first.
+func (w *waiter) lend() cshim.Step {
+	job, _ := w.target.(*Call)
+	if job != nil {
+		job.lenders = append(job.lenders, w.self)
+		if job.queued != nil {
+			job.pool.queue.MoveToFront(job.queued)
+		}
+	}
+	return w.self.lendPlace(w.caller, func(r cshim.Reply, err error) cshim.Step {
+		if err != nil && job != nil && job.queued != nil {
+			w.leave()
+			return finish(err)
+		}
+		return w.next(r)
+	})
 }
 
 func (w *waiter) joined(r cshim.Reply) cshim.Step {
 	lock()
+	t := w.target.(*Thread)
 	if r.Value != 0 {
-		return w.target.reclaim(w.next)
+		return t.reclaim(w.next)
 	}
-	w.target.claimed, w.unjoinable = false, true
+	t.claimed, t.unjoinable = false, !r.Abandoned
 	return w.next(r)
 }
 
-// leave undoes enlist. A join that is to collect the thread gives the thread's outcome.
-func (w *waiter) leave(collect bool) error {
-	t := w.target
-	if w.self != nil {
-		w.self.waitsFor = nil
+// leave undoes enlist and lend.
+func (w *waiter) leave() {
+	if w.result != nil {
+		w.target.base().joining = false
 	}
-	if w.result == nil {
-		return nil
+	if w.self == nil {
+		return
 	}
-	t.joining = false
-	if !collect {
-		return nil
+	w.self.setWaitsFor(nil)
+	w.self.takePlaceBack()
+	if job, ok := w.target.(*Call); ok {
+		job.lenders = slices.DeleteFunc(job.lenders, func(t *Thread) bool { return t == w.self })
 	}
-	*w.result = t.result
-	t.release()
-	if t.outcome == cshim.Cancelled {
-		return Errorf(unix.ECANCELED, "%v was cancelled", t)
-	}
-	return nil
 }
