@@ -9,24 +9,13 @@ WARNINGS := -Wall -Wextra -Werror
 LINK_THREADSHIM := -Iinclude -pthread -L$(BUILD) -lthreadshim -Wl,-rpath,'$$ORIGIN'
 DIR ?= $(shell $(GO) env GOROOT)/src
 
-# Go's signal-based preemption would take SIGURG from the host.
-GO_LDFLAGS := -X=runtime.godebugDefault=asyncpreemptoff=1 \
-	-extldflags=-Wl,-soname,$(SONAME),--version-script=$(CURDIR)/packaging/threadshim.map,-z,now
-
 C_SOURCES = $(shell git ls-files -co --exclude-standard '*.c' '*.h' '*.cpp' '*.hpp')
 
 .PHONY: all demo test lint format deps clean help FORCE
 
 all: $(LIBRARY) ## build build/libthreadshim.so
 
-# Go knows best whether anything changed. valgrind 3.19 cannot read Go's DWARF 5.
-$(BUILD)/$(SONAME): FORCE
-	CGO_ENABLED=1 GOEXPERIMENT=nodwarf5 $(GO) build -buildmode=c-shared -trimpath $(GO_FLAGS) \
-		-ldflags='$(GO_LDFLAGS)' -o $@ ./cmd/libthreadshim
-	@rm -f $(BUILD)/libthreadshim*.h
-
-$(LIBRARY): $(BUILD)/$(SONAME)
-	@ln -sf $(SONAME) $@
+include $(wildcard cmd/*/*.mk bench/*.mk packaging/*.mk tests/*/*.mk)
 
 $(BUILD)/wordcount: examples/wordcount/wordcount.c $(LIBRARY)
 	$(CC) $(CFLAGS) $(WARNINGS) $< -o $@ $(LINK_THREADSHIM)
