@@ -4,6 +4,7 @@ package cshim
 import "C"
 
 import (
+	"fmt"
 	"runtime"
 	"runtime/cgo"
 
@@ -53,8 +54,13 @@ func tsGoCallback(handle uintptr, code C.int) uintptr {
 }
 
 // AtExit has the calling thread run a hook when it ends, and reports why it cannot.
-func AtExit(hook Callback) unix.Errno {
-	return unix.Errno(C.ts_add_ending_at(C.uintptr_t(hook.Fn), C.uintptr_t(hook.Arg)))
+func AtExit(hook Callback) error {
+	runtime.LockOSThread() // for the error's text
+	defer runtime.UnlockOSThread()
+	if code := C.ts_add_ending_at(C.uintptr_t(hook.Fn), C.uintptr_t(hook.Arg)); code != 0 {
+		return fmt.Errorf("%s: %w", C.GoString(C.ts_error_get()), unix.Errno(code))
+	}
+	return nil
 }
 
 // ExitPanic is the panic by which thread_exit and thread_fail leave a Go callback.

@@ -113,9 +113,6 @@ func Release[T task](h Handle) error {
 	})
 }
 
-// Collect is Join for a thread or call that is known to have ended.
-func Collect(h Handle) error { return with(h, collect) }
-
 // OnEnd runs fn once the thread or call has ended, on some thread and without the lock. It must be
 // quick.
 func OnEnd(h Handle, fn func()) error {

@@ -196,7 +196,7 @@ func (w *worker) completed(outcome cshim.Outcome, result uintptr) cshim.Step {
 	w.job = nil
 	w.pool.running--
 	w.pool.free++
-	t.outcome, t.failure, t.reported, t.stop.onRequest = cshim.NoOutcome, "", false, nil
+	t.outcome, t.failure, t.reported = cshim.NoOutcome, "", false
 	t.native.SetFailed(false)
 	return w.next()
 }

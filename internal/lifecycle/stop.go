@@ -1,20 +1,19 @@
 package lifecycle
 
 import (
-	"golang.org/x/sys/unix"
+	"slices"
 
-	"github.com/threadshim/threadshim/cshim"
+	"golang.org/x/sys/unix"
 )
 
 // stopState is why a thread may be asked to stop. Its groups can ask too.
 type stopState struct {
-	byHandle  bool
-	byCall    bool // for the Go call that it runs now
-	beacon    beacon
-	onRequest []func()
+	byHandle bool
+	beacon   beacon
+	watches  []*StopWatch
 }
 
-// stopRequested leaves a request for one Go call out.
+// stopRequested leaves out the requests that concern one Go function.
 func (t *Thread) stopRequested() bool {
 	if t.worker != nil && t.worker.pool.finalizes {
 		return t.stop.byHandle // a shutdown wants finalizers done, not cut short
@@ -32,37 +31,62 @@ func (t *Thread) updateStop() {
 	if t.native == nil {
 		return
 	}
-	stop := t.stopRequested()
-	t.native.SetStop(stop || t.stop.byCall)
-	if stop || t.stop.byCall {
-		t.stop.beacon.light()
+	wholeThread := t.stopRequested()
+	stop := wholeThread
+	for _, w := range t.stop.watches {
+		stop = stop || w.requested
+		if wholeThread && w.onStop != nil {
+			registry.toRun, w.onStop = append(registry.toRun, w.onStop), nil
+		}
 	}
-	if stop {
-		registry.toRun = append(registry.toRun, t.stop.onRequest...)
-		t.stop.onRequest = nil
+	if t.native.SetStop(stop); stop {
+		t.stop.beacon.light()
 	}
 }
 
-func changeStop(h Handle, change func(*stopState)) error {
+// RequestStop asks the thread to stop.
+func RequestStop(h Handle) error {
 	return with(h, func(t *Thread) error {
-		change(&t.stop)
+		t.stop.byHandle = true
 		t.updateStop()
 		return nil
 	})
 }
 
-// RequestStop asks the thread to stop.
-func RequestStop(h Handle) error { return changeStop(h, func(s *stopState) { s.byHandle = true }) }
-
-// SetCallStop makes or withdraws a request that concerns only what the thread runs now.
-func SetCallStop(h Handle, stop bool) error {
-	return changeStop(h, func(s *stopState) { s.byCall = stop })
+// StopWatch ties one Go function's context to the stop requests of the thread that runs it.
+type StopWatch struct {
+	thread    *Thread
+	onStop    func() // nil once it has run
+	requested bool
 }
 
-// OnStop runs fn, without the lock, once the thread or one of its groups is asked to stop. On a
-// helper it lasts for the current job. It must be quick.
-func OnStop(h Handle, fn func()) error {
-	return changeStop(h, func(s *stopState) { s.onRequest = append(s.onRequest, fn) })
+// WatchStop runs onStop, without the lock, once the live thread or one of its groups is asked to
+// stop. It must be quick.
+func WatchStop(h Handle, onStop func()) *StopWatch {
+	w := &StopWatch{thread: &Thread{}, onStop: onStop}
+	_ = with(h, func(t *Thread) error {
+		w.thread, t.stop.watches = t, append(t.stop.watches, w)
+		t.updateStop()
+		return nil
+	})
+	return w
+}
+
+// Request asks the thread to stop, until End. After End it does nothing.
+func (w *StopWatch) Request() {
+	lock()
+	defer unlock()
+	w.requested = true
+	w.thread.updateStop()
+}
+
+// End ends the watch and withdraws its request.
+func (w *StopWatch) End() {
+	lock()
+	defer unlock()
+	stop := &w.thread.stop
+	stop.watches = slices.DeleteFunc(stop.watches, func(other *StopWatch) bool { return other == w })
+	w.thread.updateStop()
 }
 
 // OpenStopFD returns a descriptor that is readable once the thread is asked to stop or has ended.
@@ -98,12 +122,4 @@ func Signal(h Handle, signal int) error {
 			return Errorf(code, "cannot signal %v: %v", t, code)
 		}
 	})
-}
-
-// Self returns the handle of the thread that the calling goroutine runs on, or 0.
-func Self() Handle {
-	if native := cshim.Self(); native != nil {
-		return Handle(native.Handle())
-	}
-	return 0
 }

@@ -107,7 +107,6 @@ func (t *Thread) end() {
 		t.worker.threadEnded()
 	}
 	t.stop.beacon.light()
-	t.stop.onRequest = nil
 	for t.scope != nil {
 		t.closeScope()
 	}
