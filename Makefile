@@ -15,7 +15,7 @@ C_SOURCES = $(shell git ls-files -co --exclude-standard '*.c' '*.h' '*.cpp' '*.h
 
 all: $(LIBRARY) ## build build/libthreadshim.so
 
-include $(wildcard cmd/*/*.mk bench/*.mk packaging/*.mk tests/*/*.mk)
+include $(wildcard cmd/*/*.mk bench/*.mk packaging/*.mk packaging/*/*.mk tests/*/*.mk)
 
 $(BUILD)/wordcount: examples/wordcount/wordcount.c $(LIBRARY)
 	$(CC) $(CFLAGS) $(WARNINGS) $< -o $@ $(LINK_THREADSHIM)
