@@ -9,8 +9,13 @@
 /* Go's threads do not exist in a forked child, so entering Go there could hang. */
 bool ts_forked;
 
+/* The way by which Go's key destructor enters the runtime as a thread ends. It skips a NULL one. */
+extern void (*x_crosscall2_ptr)(void) __attribute__((weak));
+
 static void note_fork(void) {
     ts_forked = true;
+    if (&x_crosscall2_ptr)
+        x_crosscall2_ptr = NULL;
 }
 
 __attribute__((constructor(101))) static void watch_for_fork(void) {
@@ -43,7 +48,8 @@ ts_host ts_host_survey(void) {
 size_t ts_default_stack_size(void) {
     pthread_attr_t attr;
     size_t size;
-    pthread_attr_init(&attr);
+    if (pthread_getattr_default_np(&attr) != 0) /* it allocates for a default affinity */
+        pthread_attr_init(&attr);
     pthread_attr_getstacksize(&attr, &size);
     pthread_attr_destroy(&attr);
     return size;

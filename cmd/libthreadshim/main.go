@@ -5,6 +5,7 @@
 package main
 
 // #cgo CFLAGS: -D_GNU_SOURCE -fvisibility=hidden
+// #cgo LDFLAGS: -Wl,--wrap=pthread_attr_init
 // #include "load.h"
 import "C"
 
