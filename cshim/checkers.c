@@ -43,8 +43,14 @@ FROM_TSAN void __tsan_release(void *address);
 FROM_TSAN void AnnotateIgnoreWritesBegin(const char *file, int line);
 FROM_TSAN void AnnotateIgnoreWritesEnd(const char *file, int line);
 
+/* Go's race detector has a __tsan_acquire of another shape, and some hosts bring annotations of
+ * their own. Only ThreadSanitizer for C has both. */
+static bool under_tsan(void) {
+    return AnnotateIgnoreWritesBegin && __tsan_acquire;
+}
+
 size_t ts_checkers_minimum_stack(void) {
-    return __tsan_acquire ? 256 * 1024 : 0;
+    return under_tsan() ? 256 * 1024 : 0;
 }
 
 /* ThreadSanitizer cannot see Go's locks. It is shown one lock that every visit to Go takes, and
@@ -52,24 +58,24 @@ size_t ts_checkers_minimum_stack(void) {
 static char go_lock;
 
 void ts_checkers_publish(void) {
-    if (__tsan_release)
+    if (under_tsan())
         __tsan_release(&go_lock);
 }
 
 void ts_checkers_observe(void) {
-    if (__tsan_acquire)
+    if (under_tsan())
         __tsan_acquire(&go_lock);
 }
 
 void ts_checkers_enter_go(void) {
-    if (__tsan_release) {
+    if (under_tsan()) {
         ts_checkers_publish();
         AnnotateIgnoreWritesBegin(__FILE__, __LINE__);
     }
 }
 
 void ts_checkers_leave_go(void) {
-    if (__tsan_acquire) {
+    if (under_tsan()) {
         AnnotateIgnoreWritesEnd(__FILE__, __LINE__);
         ts_checkers_observe();
     }
