@@ -26,15 +26,20 @@ var Root = func() string {
 // Dir holds the library and all that is built for this run of the tests.
 var Dir string
 
-// Main builds the library into a scratch folder and runs the tests.
+// Main builds the library into a scratch folder and runs the tests. If THREADSHIM_TEST_BUILD names
+// a folder with a built library, as it does under `make test`, that one is copied instead.
 func Main(m *testing.M) {
 	var err error
 	if Dir, err = os.MkdirTemp("", "threadshim-"); err != nil {
 		panic(err)
 	}
 	code := 1
-	if out, err := exec.Command("make", "-C", Root, "BUILD="+Dir).CombinedOutput(); err != nil {
-		fmt.Fprintf(os.Stderr, "make: %v\n%s", err, out)
+	build := exec.Command("make", "-C", Root, "BUILD="+Dir)
+	if from := os.Getenv("THREADSHIM_TEST_BUILD"); from != "" {
+		build = exec.Command("cp", "-P", from+"/libthreadshim.so", from+"/libthreadshim.so.1", Dir)
+	}
+	if out, err := build.CombinedOutput(); err != nil {
+		fmt.Fprintf(os.Stderr, "%v: %v\n%s", build, err, out)
 	} else {
 		code = m.Run()
 	}
