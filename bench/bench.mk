@@ -7,7 +7,7 @@ JDK ?= /usr/lib/jvm/default-java
 
 # The peers that are installed. The driver names the others.
 bench_if = $(shell { $(2); } >/dev/null 2>&1 && echo $(1))
-BENCH_PROGRAMS ?= threadshim pthreads \
+BENCH_PROGRAMS ?= threadshim pthreads pool channels \
 	$(call bench_if,stdthread,command -v $(CXX)) \
 	$(call bench_if,libuv,pkg-config libuv) \
 	$(call bench_if,cpython,pkg-config python3-embed) \
@@ -24,7 +24,14 @@ bench_boehm = $(call bench_package,bdw-gc)
 bench_jni = -I$(JDK)/include -I$(JDK)/include/linux -L$(JDK)/lib/server -ljvm -Wl,-rpath,$(JDK)/lib/server
 bench_mono = $(call bench_package,mono-2)
 
-.PHONY: bench-programs
+# Flags for the driver, such as ARGS='-rows serial'. Only a run without any redraws the chart.
+bench: ARGS = -chart docs/performance.svg
+
+.PHONY: bench bench-programs
+
+bench: ## compare speed and size with the peers, and draw docs/performance.svg (3 minutes)
+	@$(MAKE) -s --no-print-directory bench-programs >&2
+	@$(GO) run ./bench -programs $(BENCH) $(ARGS)
 
 bench-programs:
 	@$(MAKE) -s --no-print-directory $(addprefix $(BENCH)/,$(BENCH_PROGRAMS))
@@ -38,6 +45,9 @@ $(BENCH)/%: bench/workloads/%.c $(BENCH_SHARED)
 
 $(BENCH)/stdthread: bench/workloads/stdthread.cpp $(BENCH_SHARED)
 	$(CXX) -std=c++20 $(BENCH_CFLAGS) -Wno-missing-field-initializers $^ -o $@
+
+$(BENCH)/pool $(BENCH)/channels: FORCE
+	$(GO) build -o $@ ./bench/workloads/$(@F)
 
 $(BENCH)/threadshim: $(LIBRARY)
 $(BENCH)/jni: $(BENCH)/Calls.class
