@@ -1,6 +1,7 @@
 /* A thread's at-exit callbacks and user data. They are C, so that a thread which uses them still
  * never enters Go. Only the thread itself touches its list. */
 #include <errno.h>
+#include <limits.h>
 #include <stdlib.h>
 
 #include "ts_thread.h"
@@ -10,6 +11,7 @@ struct ts_ending {
     const void *key; /* NULL for an at-exit callback */
     void *value;
     void (*fn)(void *);
+    unsigned round; /* 1 more than that of the callback that added it; 0 until the thread ends */
 };
 
 static struct ts_ending **link_to(ts_thread *self, const void *key) {
@@ -41,7 +43,7 @@ int ts_add_ending(const void *key, void *value, void (*fn)(void *)) {
     if (earlier && *earlier)
         unlink_and_free(earlier);
     if (ending) {
-        *ending = (struct ts_ending){self->endings, key, value, fn};
+        *ending = (struct ts_ending){self->endings, key, value, fn, 0};
         self->endings = ending;
     }
     return 0;
@@ -52,11 +54,21 @@ void *ts_find_data(const void *key) {
     return ending ? ending->value : NULL;
 }
 
+/* Callbacks may add more, but only for as many rounds as key destructors get: one that always adds
+ * itself again would keep the thread from ending. */
 void ts_run_endings(ts_thread *self) {
+    thread_handle handle = self->handle;
+    unsigned round = 0;
     while (self->endings) {
+        for (struct ts_ending *added = self->endings; added && !added->round; added = added->next)
+            added->round = round + 1;
         struct ts_ending ending = unlink_and_free(&self->endings);
+        round = ending.round;
+        self->endings_ran = round >= PTHREAD_DESTRUCTOR_ITERATIONS;
         if (ending.fn)
             ending.fn(ending.value);
+        if (!ts_local.self || ts_local.self->handle != handle) /* it detached, and freed `self` */
+            return;
     }
     self->endings_ran = true;
 }

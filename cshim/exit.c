@@ -29,6 +29,8 @@ static void wind_up(ts_thread *self) {
     if (attached) /* its last detach did the rest, and freed `self` */
         return;
     ts_run_endings(self);
+    if (self->scopes > 0) /* a callback attached */
+        TS_GO(tsGoDetachAll);
     if (self->started && self->on_end) {
         self->started = false;
         ((void (*)(void *))self->on_end)((void *)self->on_end_arg);
@@ -83,6 +85,7 @@ void ts_exit(void *result, bool failed) {
                "it; return to Go instead");
     /* Go's threads would keep the process alive for ever after a pthread_exit in main. */
     if ((!self || self->attached) && ts_tid_of(pthread_self()) == getpid()) {
+        failed = failed || (self && self->failed);
         ts_funnel(NULL);
         TS_GO(tsGoMainExits, failed);
         exit(failed);

@@ -1,6 +1,8 @@
 package lifecycle
 
 import (
+	"cmp"
+
 	"golang.org/x/sys/unix"
 
 	"github.com/threadshim/threadshim/cshim"
@@ -23,64 +25,61 @@ func (g *Group) requestExit(c *cshim.Caller, code int, then cshim.Then) cshim.St
 	g.exitRequested, g.exitCode = true, code
 	g.changed.fire()
 	if g.OnExitRequest.Fn != 0 {
-		g.shutdowns++ // keeps the handler from being released
+		g.hold()
 		unlock()
 		return cshim.Notify(g.OnExitRequest, code, func(r cshim.Reply) cshim.Step {
 			lock()
-			g.shutdowns--
-			g.disposeIfUnused()
+			g.letGo()
 			return then(r)
 		})
 	}
 	if g.governed {
 		return then(cshim.Reply{})
 	}
-	return g.exitProcess(c, code)
+	return g.exitProcess(c, code, then)
 }
 
-// exitProcess is called with the lock held.
-func (g *Group) exitProcess(c *cshim.Caller, code int) cshim.Step {
+// exiter is the bell of the thread that ends the process. If two called exit, one would cut the
+// other's atexit handlers short, and their codes would race.
+var exiter *cshim.Bell
+
+// exitProcess runs the exit hooks and calls exit, unless another thread has set out to. It is
+// called with the lock held, and so is then.
+func (g *Group) exitProcess(c *cshim.Caller, code int, then cshim.Then) cshim.Step {
+	if exiter = cmp.Or(exiter, c.Bell()); exiter != c.Bell() {
+		return then(cshim.Reply{})
+	}
 	return g.exitAtOnce(c, func(cshim.Reply) cshim.Step {
 		unlock()
 		return cshim.Exit(code)
 	})
 }
 
-// exitAtOnce closes the group and runs its exit hooks, waiting for no thread. It is called with
-// the lock held, and so is then.
-func (g *Group) exitAtOnce(c *cshim.Caller, then cshim.Then) cshim.Step {
-	g.close()
-	g.finalizers.close()
-	var next cshim.Then
-	next = func(r cshim.Reply) cshim.Step {
-		if len(g.exitHooks) > 0 {
-			return g.runExitHook(c, next)
-		}
-		g.exitHooksRan = true
-		return then(r)
-	}
-	return next(cshim.Reply{})
-}
-
+// mainExits is thread_exit or thread_fail on the process's main thread.
 func mainExits(c *cshim.Caller, failed bool) cshim.Step {
 	lock()
+	g := defaultGroup
+	var never event
+	var awaitExit cshim.Then
+	awaitExit = func(cshim.Reply) cshim.Step { return never.await(c, cshim.Forever, awaitExit) }
+	exit := func(code int) cshim.Step {
+		if !g.exitRequested {
+			g.exitRequested, g.exitCode = true, code
+		}
+		return g.exitProcess(c, g.exitCode, awaitExit)
+	}
 	if failed {
-		return defaultGroup.exitProcess(c, 1)
+		return exit(1)
 	}
-	s := &shutdown{caller: c, group: defaultGroup, patience: &Patience{Deadline: cshim.Forever}}
-	s.then = func(cshim.Reply, error) cshim.Step {
-		// The thread that made a request calls exit too, and two codes must not race.
-		code := defaultGroup.exitCode
-		defaultGroup.exitRequested = true
-		unlock()
-		return cshim.Exit(code)
-	}
+	s := &shutdown{caller: c, group: g, patience: &Patience{Deadline: cshim.Forever}, yieldsToExit: true}
+	s.then = func(cshim.Reply, error) cshim.Step { return exit(0) }
 	return s.begin()
 }
 
 // mainRun is one call of thread_run_main.
 type mainRun struct {
 	caller   *cshim.Caller
+	self     *Thread // nil unless the caller is managed
 	group    *Group
 	ownGroup bool
 	primary  *Thread
@@ -91,6 +90,7 @@ type mainRun struct {
 func RunMain(c *cshim.Caller, spec Spec, code *int32) cshim.Step {
 	m := &mainRun{caller: c, code: code, ownGroup: spec.Group == 0}
 	lock()
+	m.self = threadOf(c.Self())
 	if err := m.govern(&spec.Options); err != nil {
 		return finish(err)
 	}
@@ -123,6 +123,7 @@ func (m *mainRun) govern(options *Options) (err error) {
 		return Errorf(unix.EBUSY, "%v already has a primary thread", m.group)
 	}
 	m.group.governed, m.group.hasPrimary = true, true
+	m.group.hold()
 	return nil
 }
 
@@ -133,32 +134,39 @@ func (m *mainRun) next(r cshim.Reply) cshim.Step {
 	case r.Abandoned:
 		return m.leave(nil)
 	case g.exitRequested:
-		return m.exit()
-	case !m.primary.over:
-		return g.changed.await(m.caller, cshim.Forever, m.next)
+		return m.exit(g.exitCode)
+	case m.primary.over:
+		return m.shutDown()
+	case m.self.canLend():
+		return m.self.lendPlace(m.caller, func(r cshim.Reply, _ error) cshim.Step { return m.next(r) })
 	}
-	s := &shutdown{
-		caller: m.caller, self: threadOf(m.caller.Self()), group: g,
-		patience: &Patience{Deadline: cshim.Forever}, yieldsToExit: true,
-	}
-	s.then = func(r cshim.Reply, _ error) cshim.Step { // background threads do not hold an exit up
-		if g.exitRequested && !r.Abandoned {
-			return m.exit()
+	return g.changed.await(m.caller, cshim.Forever, m.next)
+}
+
+func (m *mainRun) shutDown() cshim.Step {
+	g := m.group
+	s := &shutdown{caller: m.caller, self: m.self, group: g, patience: &Patience{Deadline: cshim.Forever}, yieldsToExit: true}
+	s.then = func(r cshim.Reply, _ error) cshim.Step { // whoever is left does not hold an exit up
+		switch {
+		case r.Abandoned:
+			return m.leave(nil)
+		case g.exitRequested:
+			return m.exit(g.exitCode)
+		case m.primary.failed() || m.primary.outcome == cshim.Cancelled:
+			return m.exit(1)
 		}
-		if *m.code = int32(m.primary.result); m.primary.outcome == cshim.Cancelled {
-			*m.code = 1
-		}
-		return m.leave(nil)
+		return m.exit(int(m.primary.result))
 	}
 	return s.begin()
 }
 
-func (m *mainRun) exit() cshim.Step {
-	*m.code = int32(m.group.exitCode)
+func (m *mainRun) exit(code int) cshim.Step {
+	*m.code = int32(code)
 	return m.group.exitAtOnce(m.caller, func(cshim.Reply) cshim.Step { return m.leave(nil) })
 }
 
 func (m *mainRun) leave(err error) cshim.Step {
+	m.self.takePlaceBack()
 	m.group.hasPrimary = false
 	if m.primary != nil {
 		m.primary.joining = false
@@ -167,5 +175,6 @@ func (m *mainRun) leave(err error) cshim.Step {
 	if m.ownGroup && registry.records[m.group.handle] != nil {
 		m.group.release()
 	}
+	m.group.letGo()
 	return finish(err)
 }

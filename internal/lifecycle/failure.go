@@ -12,6 +12,8 @@ import (
 
 func init() { cshim.Hooks.Failed = failed }
 
+const noMessage = "no message was given"
+
 // report writes a line to stderr. It is called without the lock, since that can block.
 func report(text string) { _ = writeAll(unix.Stderr, "threadshim: "+printable(text)+"\n") }
 
@@ -44,7 +46,7 @@ func SetFailure(self *cshim.Thread, outcome cshim.Outcome, text string) error {
 
 func (t *Thread) fail(outcome cshim.Outcome, text string) {
 	if !t.failed() {
-		t.outcome, t.failure = outcome, cmp.Or(text, "no message was given")
+		t.outcome, t.failure = outcome, cmp.Or(text, noMessage)
 	}
 	t.native.SetFailed(true)
 }
@@ -58,9 +60,14 @@ func CountOverflow() {
 
 // Fail is SetFailure for a thread that ends next. One that is not managed is reported at once.
 func Fail(self *cshim.Thread, text string) {
-	if SetFailure(self, cshim.Failed, text) != nil {
-		report("a thread that is not attached failed: " + text)
+	if SetFailure(self, cshim.Failed, text) == nil {
+		return
 	}
+	who := "a thread that is not attached"
+	if int32(unix.Gettid()) == mainTID {
+		who = "the main thread"
+	}
+	report(who + " failed: " + cmp.Or(text, noMessage))
 }
 
 // failed acts on the failure of a created thread, on that thread, before its destructors run.
@@ -89,7 +96,7 @@ func (t *Thread) escalate(c *cshim.Caller, then cshim.Then) cshim.Step {
 	}
 	switch {
 	case t.failureIsFatal:
-		return g.exitProcess(c, 1)
+		return g.exitProcess(c, 1, then)
 	case exits:
 		return g.requestExit(c, 1, then)
 	}

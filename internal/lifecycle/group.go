@@ -25,6 +25,7 @@ type Group struct {
 	GroupOptions
 	handle   Handle
 	released bool
+	holds    int // operations that still need its callbacks
 
 	members bag[*scope]
 	counted int   // against MaxThreads
@@ -39,7 +40,7 @@ type Group struct {
 	waiting []*Thread
 
 	exitHooks    []cshim.Callback
-	hookRunner   *cshim.Bell // of the thread that is in an exit hook
+	hookRunners  []*cshim.Bell // of the threads that are in an exit hook
 	exitHooksRan bool
 
 	governed      bool // thread_run_main takes its exit requests
@@ -137,9 +138,16 @@ func (g *Group) release() {
 	g.disposeIfUnused()
 }
 
+func (g *Group) hold() { g.holds++ }
+
+func (g *Group) letGo() {
+	g.holds--
+	g.disposeIfUnused()
+}
+
 // disposeIfUnused lets go of a released group's callbacks once nothing can reach them.
 func (g *Group) disposeIfUnused() {
-	if !g.released || len(g.members) > 0 || g.shutdowns > 0 || g.calls.starting+g.finalizers.starting > 0 {
+	if !g.released || len(g.members) > 0 || g.holds > 0 || g.calls.starting+g.finalizers.starting > 0 {
 		return
 	}
 	g.released, g.closed = false, true
@@ -165,15 +173,4 @@ func (g *Group) requestStop() {
 	for _, s := range g.members {
 		s.thread.updateStop()
 	}
-}
-
-// AtGroupExit adds an exit hook, which the group takes over unless there is an error.
-func AtGroupExit(c *cshim.Caller, h Handle, hook cshim.Callback) cshim.Step {
-	return inGroup(c, h, func(_ *Thread, g *Group) cshim.Step {
-		if g.exitHooksRan {
-			return finish(g.errClosed())
-		}
-		g.exitHooks = append(g.exitHooks, hook)
-		return finish(nil)
-	})
 }

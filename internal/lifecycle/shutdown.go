@@ -3,6 +3,7 @@ package lifecycle
 import (
 	"slices"
 	"strings"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -23,6 +24,21 @@ type shutdown struct {
 	backgroundGrace, helperGrace cshim.Deadline // 0 until that stage is reached
 }
 
+// leastHelperGrace is for helpers that have only to end, however short their group's grace is.
+const leastHelperGrace = time.Second
+
+// shutdowns holds those that are under way.
+var shutdowns []*shutdown
+
+// recheckShutdowns has them look for a deadlock. Call it when a thread begins to wait without limit.
+func recheckShutdowns() {
+	for _, s := range shutdowns {
+		if s.self != nil {
+			s.group.changed.fire()
+		}
+	}
+}
+
 // Shutdown shuts a group down; see thread_group_shutdown.
 func Shutdown(c *cshim.Caller, h Handle, patience *Patience) cshim.Step {
 	return inGroup(c, h, func(self *Thread, g *Group) cshim.Step {
@@ -34,7 +50,9 @@ func Shutdown(c *cshim.Caller, h Handle, patience *Patience) cshim.Step {
 // begin is called with the lock held, as are the methods below and then.
 func (s *shutdown) begin() cshim.Step {
 	g := s.group
+	g.hold()
 	g.shutdowns++
+	shutdowns = append(shutdowns, s)
 	for _, member := range g.members {
 		watch(member.thread)
 	}
@@ -47,11 +65,10 @@ func (s *shutdown) begin() cshim.Step {
 
 func (s *shutdown) leave(r cshim.Reply, err error) cshim.Step {
 	g := s.group
-	if i := slices.Index(g.waiting, s.self); i >= 0 {
-		g.waiting = slices.Delete(g.waiting, i, i+1)
-	}
+	s.self.takePlaceBack()
+	g.waiting, shutdowns = withoutOne(g.waiting, s.self), withoutOne(shutdowns, s)
 	g.shutdowns--
-	g.disposeIfUnused()
+	g.letGo()
 	return s.then(r, err)
 }
 
@@ -61,29 +78,33 @@ func (s *shutdown) next(r cshim.Reply) cshim.Step {
 		return s.leave(r, nil)
 	}
 	if slices.ContainsFunc(g.members, s.isForeground) {
+		if s.self != nil && s.patience.Deadline == cshim.Forever && slices.ContainsFunc(g.members, s.waitsForCaller) {
+			return s.leave(r, Errorf(unix.EDEADLK, "%v: foreground threads wait for the caller: %s", g, s.names(s.waitsForCaller)))
+		}
 		return s.wait(func() string { return "foreground threads still run: " + s.names(s.isForeground) })
 	}
 	if !g.closed {
 		g.close()
 		return s.next(r)
 	}
-	if slices.ContainsFunc(g.members, s.isBackground) && s.inGrace(&s.backgroundGrace) {
-		return s.patience.await(s.caller, &g.changed, s.backgroundGrace, s.next)
+	if slices.ContainsFunc(g.members, s.isBackground) && s.inGrace(&s.backgroundGrace, g.Grace) {
+		return s.park(s.backgroundGrace)
 	}
 	if g.finalizers.pending() > 0 && !s.self.finalizesFor(g) {
 		return s.drainFinalizers()
 	}
 	g.finalizers.close()
-	if g.hookRunner != nil && g.hookRunner != s.caller.Bell() {
+	// Helpers end first, so that the exit hooks can take away what the end hook uses.
+	if slices.ContainsFunc(g.members, s.isLeaving) && s.inGrace(&s.helperGrace, max(g.Grace, leastHelperGrace)) {
+		return s.park(s.helperGrace)
+	}
+	if g.anotherIsInExitHook(s.caller) {
 		return s.wait(func() string { return "another thread is still in an exit hook" })
 	}
 	if len(g.exitHooks) > 0 {
 		return g.runExitHook(s.caller, s.next)
 	}
 	g.exitHooksRan = true
-	if slices.ContainsFunc(g.members, s.isLeaving) && s.inGrace(&s.helperGrace) {
-		return s.patience.await(s.caller, &g.changed, s.helperGrace, s.next)
-	}
 	if slices.ContainsFunc(g.members, s.isOther) {
 		return s.leave(r, Errorf(unix.EBUSY, "%v: background threads still run: %s", g, s.names(s.isOther)))
 	}
@@ -94,7 +115,14 @@ func (s *shutdown) wait(whoIsLeft func() string) cshim.Step {
 	if s.patience.Deadline.Passed() {
 		return s.leave(cshim.Reply{}, Errorf(unix.ETIMEDOUT, "%v: %s", s.group, whoIsLeft()))
 	}
-	return s.patience.await(s.caller, &s.group.changed, cshim.Forever, s.next)
+	return s.park(cshim.Forever)
+}
+
+func (s *shutdown) park(limit cshim.Deadline) cshim.Step {
+	if s.self.canLend() {
+		return s.self.lendPlace(s.caller, func(r cshim.Reply, _ error) cshim.Step { return s.next(r) })
+	}
+	return s.patience.await(s.caller, &s.group.changed, limit, s.next)
 }
 
 func (s *shutdown) drainFinalizers() cshim.Step {
@@ -110,9 +138,9 @@ func (s *shutdown) drainFinalizers() cshim.Step {
 	})
 }
 
-func (s *shutdown) inGrace(grace *cshim.Deadline) bool {
+func (s *shutdown) inGrace(grace *cshim.Deadline, length time.Duration) bool {
 	if *grace == 0 {
-		*grace = cshim.After(s.group.Grace)
+		*grace = cshim.After(length)
 	}
 	return !grace.Earlier(s.patience.Deadline).Passed()
 }
@@ -125,6 +153,15 @@ func (s *shutdown) isOther(m *scope) bool {
 
 func (s *shutdown) isForeground(m *scope) bool {
 	return !m.background && m.thread.state != StateSuspended && s.isOther(m)
+}
+
+func (s *shutdown) waitsForCaller(m *scope) bool {
+	for f := m.thread.waitsFor; f != nil; f = f.waitsFor {
+		if f == &s.self.fate || (s.self.job() != nil && f == &s.self.job().fate) {
+			return s.isForeground(m)
+		}
+	}
+	return false
 }
 
 func (s *shutdown) isFinalizer(m *scope) bool { return m.thread.finalizesFor(s.group) }
@@ -168,24 +205,4 @@ func (g *Group) close() {
 	g.calls.discardQueue()
 	g.calls.close()
 	g.changed.fire()
-}
-
-// runExitHook runs the latest exit hook. It is called with the lock held, and so is then.
-func (g *Group) runExitHook(c *cshim.Caller, then cshim.Then) cshim.Step {
-	last := len(g.exitHooks) - 1
-	hook, outer := g.exitHooks[last], g.hookRunner
-	g.exitHooks = g.exitHooks[:last]
-	if outer == nil {
-		g.hookRunner = c.Bell()
-	}
-	unlock()
-	return cshim.Hook(hook, func(r cshim.Reply) cshim.Step {
-		hook.Release()
-		lock()
-		if outer == nil {
-			g.hookRunner = nil
-		}
-		g.changed.fire()
-		return then(r)
-	})
 }
