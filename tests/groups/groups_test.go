@@ -2,6 +2,7 @@
 package groups
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -17,7 +18,7 @@ const testdata = "../groups/testdata/"
 func suite(t *testing.T, mode host.Mode) host.Cmd {
 	t.Helper()
 	var objects []string
-	for _, name := range []string{"calls.c", "finalizers.c"} {
+	for _, name := range []string{"calls.c", "finalizers.c", "groups.c", "shutdown.c", "stopping.c", "data.c", "exits.c"} {
 		objects = append(objects, host.Compile(t, "gcc", "-D_GNU_SOURCE", "-fPIC",
 			"-I", host.Path("tests/hosts/support"), "-c", host.Path("tests/groups/testdata", name)))
 	}
@@ -48,3 +49,32 @@ func TestHelpersEndWhenIdleAndComeBack(t *testing.T) {
 	t.Parallel()
 	assert.Empty(t, suite(t, host.Linked).With("helpers_end_when_idle_and_come_back").Succeed(t).Stderr)
 }
+
+func TestHowTheProcessEnds(t *testing.T) {
+	t.Parallel()
+	const broken = `^threadshim: thread \d+ failed: broken\n$`
+	inBothModes(t, func(t *testing.T, cases host.Cmd) {
+		for script, want := range map[string]struct {
+			code           int
+			events, report string
+		}{
+			"main_exits":                 {0, "at-exit foreground hook atexit", "^$"},
+			"main_exits 3":               {3, "at-exit foreground hook atexit", "^$"},
+			"main_fails":                 {1, "hook atexit", "^threadshim: the main thread failed: broken\n$"},
+			"main_fails attached":        {1, "hook atexit", broken},
+			"an_unhandled_request_exits": {3, "hook atexit", "^$"},
+
+			"an_unhandled_failure_exits_if_the_group_says_so":       {1, "hook atexit", broken},
+			"a_request_in_another_group_does_not_cut_an_exit_short": {3, "hook atexit", "^$"},
+			"a_failure_that_was_never_joined_is_reported_at_exit":   {0, "", broken},
+		} {
+			r := cases.With(strings.Fields(script)...).Run(t)
+			assert.Equal(t, want.code, r.Code, script)
+			assert.Equal(t, want.events, events(r), script)
+			assert.Regexp(t, want.report, r.Stderr, script)
+		}
+	})
+}
+
+// events joins the lines that a host printed.
+func events(r host.Result) string { return strings.Join(strings.Fields(r.Stdout), " ") }

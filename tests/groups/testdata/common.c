@@ -130,6 +130,10 @@ void *fail_with(void *message) {
     thread_fail(message);
 }
 
+void hook_fails(void *message) {
+    thread_fail(message);
+}
+
 void do_nothing(void *unused) {
     (void)unused;
 }

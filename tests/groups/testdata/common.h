@@ -46,6 +46,7 @@ const char *take_stderr(void);
 bool is_readable(int fd, int timeout_ms);
 void *sleep_until_stopped(void *unused);
 void *fail_with(void *message);
+void hook_fails(void *message);
 void do_nothing(void *unused);
 
 #ifdef __cplusplus

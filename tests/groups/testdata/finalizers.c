@@ -83,10 +83,6 @@ CASE(a_finalizer_is_not_cut_short_by_a_groups_stop_and_cannot_wait_for_itself) {
     CHECK_TEXT(take_notes(), "looked");
 }
 
-static void finalizer_fails(void *message) {
-    thread_fail(message);
-}
-
 static void finalizer_sets_failure(void *message) {
     OK(thread_set_failure(message));
 }
@@ -98,7 +94,7 @@ static void finalizer_exits(void *unused) {
 CASE(a_finalizer_that_fails_or_ends_its_thread_is_reported_and_later_ones_run) {
     thread_group_handle group = plain_group();
     capture_stderr();
-    OK(thread_finalize(group, finalizer_fails, "first"));
+    OK(thread_finalize(group, hook_fails, "first"));
     OK(thread_finalize(group, note, "a"));
     OK(thread_finalize(group, finalizer_sets_failure, "second"));
     OK(thread_finalize(group, note, "b"));
