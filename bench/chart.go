@@ -18,9 +18,7 @@ const (
 )
 
 // The chart brings its own background, since an image cannot know the colour of the page.
-const (
-	paper, border, ink, faintInk = "#ffffff", "#d0d7de", "#1f2328", "#59636e"
-)
+const paper, border, ink, faintInk = "#ffffff", "#d0d7de", "#1f2328", "#59636e"
 
 var barColours = []string{"#0969da", "#e69f00", "#009e73", "#cc79a7"}
 
@@ -63,7 +61,7 @@ func chart(results []result, cores []int, processor string) string {
 	plotBottom := plotTop + len(shown)*rowHeight
 	height := plotBottom + footerHeight
 
-	const title = "Time with threadshim, as a ratio to the time without it"
+	const title = "Time with threadshim, as a ratio to each baseline"
 	fmt.Fprintf(&c, `<svg xmlns="http://www.w3.org/2000/svg" width="%d" height="%d" viewBox="0 0 %[1]d %[2]d" role="img" `+
 		`font-family="Helvetica, Arial, sans-serif">`+"\n<title>%s</title>\n", chartWidth, height, title)
 	fmt.Fprintf(&c, `<rect x="0.5" y="0.5" width="%d" height="%d" rx="8" fill="%s" stroke="%s"/>`+"\n",

@@ -65,6 +65,11 @@ func timed(work, title, baseline string, limit float64) row {
 	return r
 }
 
+func (r row) calling(baselineName string) row {
+	r.baselineName = baselineName
+	return r
+}
+
 func sized(work, title, figure string, t target) row {
 	return row{
 		name: work, title: title, ours: run{"threadshim", work}, figure: figure,
@@ -78,11 +83,11 @@ var rows = []row{
 	timed("cold", "1,000 at once, cold", "pthreads", 0),
 	timed("stack", "Each touches 256 KiB of stack", "pthreads", 0.30),
 	timed("parallel", "4 threads creating at once", "pthreads", 0),
-	timed("calls", "Asynchronous calls, 1,000 in flight", "pthreads", 0.10),
+	timed("calls", "Asynchronous calls, 1,000 in flight", "pthreads", 0.10).calling("a pthread each"),
 	timed("attach", "Attach and detach", "cpython", 1.00),
-	timed("rand", "crt_rand", "pthreads", 1.20),
-	timed("strtok", "crt_strtok", "pthreads", 1.20),
-	timed("lock", "Uncontended critical section", "pthreads", 1.20),
+	timed("rand", "crt_rand", "pthreads", 1.20).calling("rand_r"),
+	timed("strtok", "crt_strtok", "pthreads", 1.20).calling("strtok_r"),
+	timed("lock", "Uncontended critical section", "pthreads", 1.20).calling("a recursive mutex"),
 	{
 		name: "pool", title: "Pool.Do", ours: run{"pool", "pool"}, figure: "ns",
 		baseline: run{"channels", "pool"}, target: target{ratioAtMost, 1.10},

@@ -26,6 +26,7 @@ struct peer {
     uintptr_t (*start)(struct task *);
     void (*join)(uintptr_t thread);
     void (*call_all)(struct task *, int count); /* begins every call, then waits for them all */
+    int calls_to_compile; /* further warm-up, for a compiler that waits until code is hot */
     void (*attach_and_detach)(void);
     batch_fn *rand, *strtok, *lock;
     long (*stacks_cached)(void);

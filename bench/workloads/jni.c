@@ -77,5 +77,6 @@ const struct peer peer = {
     .start = start,
     .join = join_pthread,
     .call_all = call_all,
+    .calls_to_compile = 5000000,
     .attach_and_detach = attach_and_detach,
 };

@@ -4,7 +4,6 @@
 #include <mono/metadata/assembly.h>
 #include <mono/metadata/mono-config.h>
 #include <mono/metadata/threads.h>
-#include <stdlib.h>
 
 #include "bench.h"
 
@@ -15,8 +14,6 @@ static const char *version(void) {
 }
 
 static void setup(void) {
-    /* Otherwise a collection waits forever for an attached thread that blocks in C. */
-    setenv("MONO_THREADS_SUSPEND", "preemptive", 1);
     mono_config_parse(NULL);
     CHECK((domain = mono_jit_init("bench")));
 }

@@ -145,6 +145,8 @@ static long calls_in_flight(void) {
 }
 
 static void calls(void) {
+    for (long done = 0; done < peer.calls_to_compile;)
+        done += calls_in_flight();
     measure(calls_in_flight);
 }
 
