@@ -1,6 +1,7 @@
 /* The thread's own locale, on top of newlocale and uselocale. */
 #include <errno.h>
 #include <langinfo.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -62,8 +63,7 @@ int ts_locale_open(locale_t *out, int mask, const char *name, locale_t base) {
     locale_t copy = 0;
     if (mask != LC_ALL_MASK && !(copy = duplocale(base)))
         return ENOMEM;
-    errno = 0;
-    if ((*out = newlocale(mask, name, copy)))
+    if ((*out = ts_locale_find(mask, name, copy)))
         return 0;
     int code = errno == ENOMEM ? ENOMEM : EINVAL;
     if (copy)
@@ -92,7 +92,22 @@ void ts_locale_restore(ts_locale_scope scope) {
     replace(ts_state_get(), (locale_t)scope.owned, (locale_t)scope.installed);
 }
 
-static int set_locale(ts_state *state, int category, const char *name) {
+/* libc frees the global locale's names when it changes, so readers must keep out meanwhile. */
+static pthread_mutex_t global_lock = PTHREAD_MUTEX_INITIALIZER;
+
+static void lock_global(void) {
+    pthread_mutex_lock(&global_lock);
+}
+
+static void unlock_global(void) {
+    pthread_mutex_unlock(&global_lock);
+}
+
+__attribute__((constructor(101))) static void keep_lock_usable_after_fork(void) {
+    pthread_atfork(lock_global, unlock_global, unlock_global);
+}
+
+static int set_locale(ts_state *state, int category, const char *name, bool global) {
     if (category < 0 || category >= CATEGORIES)
         return ts_error(EINVAL, "%d is not a locale category", category);
     locale_t locale = uselocale(0);
@@ -101,22 +116,59 @@ static int set_locale(ts_state *state, int category, const char *name) {
     if (code == EINVAL)
         return ts_error(code, "locale \"%s\" is not installed (see `locale -a`)", name);
     char *description = code ? NULL : describe(locale, category);
-    if (!description) {
-        if (name && !code)
-            freelocale(locale);
-        return ts_error(ENOMEM, "no memory for the locale");
+    if (description && name && global && !setlocale(category, description)) {
+        free(description);
+        description = NULL;
     }
-    if (name)
+    if (name && !code && (global || !description))
+        freelocale(locale);
+    if (!description)
+        return ts_error(ENOMEM, "no memory for the locale");
+    if (name && !global)
         ts_locale_use(locale);
     free(state->locale_name); /* only now: `name` may be this very string */
     state->locale_name = description;
     return 0;
 }
 
-const char *crt_setlocale(int category, const char *name) {
+static const char *set_or_ask(int category, const char *name, bool by_mode) {
     int saved_errno = errno;
     ts_state *state = ts_state_get();
-    int code = set_locale(state, category, name);
+    bool follows_global = uselocale(0) == LC_GLOBAL_LOCALE;
+    if (follows_global)
+        lock_global();
+    int code = set_locale(state, category, name, by_mode && follows_global);
+    if (follows_global)
+        unlock_global();
     errno = saved_errno;
     return code ? NULL : state->locale_name;
+}
+
+const char *crt_setlocale(int category, const char *name) {
+    return set_or_ask(category, name, false);
+}
+
+char *crt_setlocale_by_mode(int category, const char *name) {
+    return (char *)set_or_ask(category, name, true);
+}
+
+int crt_configthreadlocale(int mode) {
+    int earlier = uselocale(0) == LC_GLOBAL_LOCALE ? CRT_LOCALE_GLOBAL : CRT_LOCALE_OWN;
+    if (mode == CRT_LOCALE_ASK || mode == earlier)
+        return earlier;
+    if (mode == CRT_LOCALE_GLOBAL) {
+        replace(ts_state_get(), 0, LC_GLOBAL_LOCALE);
+        return earlier;
+    }
+    if (mode != CRT_LOCALE_OWN) {
+        errno = ts_error(EINVAL, "%d is not a locale mode", mode);
+        return -1;
+    }
+    locale_t copy = duplocale(LC_GLOBAL_LOCALE);
+    if (!copy) {
+        errno = ts_error_static(ENOMEM, "no memory for the locale");
+        return -1;
+    }
+    ts_locale_use(copy);
+    return earlier;
 }

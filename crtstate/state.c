@@ -32,7 +32,33 @@ static ts_state *allocate(void) {
     return state;
 }
 
+struct ts_part {
+    struct ts_part *next;
+    enum ts_part_kind kind;
+    max_align_t data[];
+};
+
+void *ts_state_part(enum ts_part_kind kind, size_t size) {
+    ts_state *state = ts_state_get();
+    for (struct ts_part *part = state->parts; part; part = part->next)
+        if (part->kind == kind)
+            return part->data;
+    struct ts_part *part = calloc(1, sizeof *part + size);
+    if (!part)
+        return NULL;
+    part->next = state->parts;
+    part->kind = kind;
+    state->parts = part;
+    return part->data;
+}
+
+static void free_parts(ts_state *state) {
+    for (struct ts_part *part; (part = state->parts); free(part))
+        state->parts = part->next;
+}
+
 void ts_state_free(ts_state *state) {
+    free_parts(state);
     if (state->locale)
         freelocale(state->locale);
     if (state->first_locale)
@@ -64,6 +90,8 @@ void ts_state_reset(void) {
     ts_state *state = ts_state_get();
     state->token = fresh.token;
     state->seed = fresh.seed;
+    state->error_code = fresh.error_code;
+    free_parts(state);
     ts_locale_reset();
     errno = 0;
 }

@@ -26,6 +26,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <time.h>
+#include <wchar.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -458,14 +460,74 @@ const char *threadshim_version(void);
 /* ---- The per-thread C runtime ---------------------------------------------------------------
  *
  * These touch only the calling thread's state. On a thread that has none they make it, and it is
- * freed when that thread ends. */
+ * freed when that thread ends. A buffer that they return is the library's: it is made on first use,
+ * overwritten by this thread's next call, and freed with the state, as by the last thread_detach.
+ * They report errors as their namesakes in libc do, and fail with ENOMEM in errno if there is no
+ * memory for such a buffer. */
 
 /* The address of this thread's errno, which is libc's own. Cannot fail. */
 int *crt_errno(void);
 
+/* The address of this thread's last-error value, as GetLastError gives it. It starts at 0. Cannot
+ * fail. */
+uint32_t *crt_error_code(void);
+
+/* strerror, in a buffer of the thread's. Cannot fail, and leaves errno alone. */
+char *crt_strerror(int code);
+
 /* strtok, with its position kept per thread. With a NULL `text` and no earlier one, or with NULL
  * `delimiters`, it returns NULL. The caller owns the text, which is changed in place. */
 char *crt_strtok(char *text, const char *delimiters);
+
+/* crt_strtok for wide text. The position is kept in *position, or per thread if that is NULL. */
+wchar_t *crt_wcstok(wchar_t *text, const wchar_t *delimiters, wchar_t **position);
+
+/* crt_strtok by whole characters of the thread's locale, with a position of its own. A byte that
+ * begins no character counts as one. */
+unsigned char *crt_mbstok(unsigned char *text, const unsigned char *delimiters);
+
+/* mbrtowc in the thread's locale. A NULL `state` stands for one of the thread's own. */
+size_t crt_mbrtowc(wchar_t *out, const char *text, size_t length, mbstate_t *state);
+
+/* mbrlen, likewise. */
+size_t crt_mbrlen(const char *text, size_t length, mbstate_t *state);
+
+/* wcrtomb, likewise. */
+size_t crt_wcrtomb(char *out, wchar_t character, mbstate_t *state);
+
+/* mbtowc in the thread's locale. Nothing of an incomplete character is kept for the next call. */
+int crt_mbtowc(wchar_t *out, const char *text, size_t length);
+
+/* mblen, likewise. */
+int crt_mblen(const char *text, size_t length);
+
+/* wctomb in the thread's locale, with a state of the thread's own. */
+int crt_wctomb(char *out, wchar_t character);
+
+/* gmtime, in a buffer that it shares with crt_localtime. NULL gives NULL and EINVAL. */
+struct tm *crt_gmtime(const time_t *when);
+
+/* localtime, likewise. */
+struct tm *crt_localtime(const time_t *when);
+
+/* asctime, in a buffer that it shares with crt_ctime. NULL gives NULL and EINVAL, and a year after
+ * 9999 NULL and EOVERFLOW. */
+char *crt_asctime(const struct tm *when);
+
+/* ctime, likewise. It leaves the buffer of crt_localtime alone. */
+char *crt_ctime(const time_t *when);
+
+/* The first `count` digits of the value, at most 348, with halves rounded away from zero; or "inf"
+ * or "nan". *point gets the place of the decimal point and *negative the sign; if either is NULL,
+ * the result is NULL with EINVAL. It shares a buffer with crt_fcvt. */
+char *crt_ecvt(double value, int count, int *point, int *negative);
+
+/* crt_ecvt with `count` digits after the decimal point. */
+char *crt_fcvt(double value, int count, int *point, int *negative);
+
+/* A random path under /tmp that names no file now, in `out` (L_tmpnam bytes) or, if that is NULL,
+ * in a buffer of the thread's. Open it with O_EXCL. NULL with errno set if /tmp cannot be read. */
+char *crt_tmpnam(char *out);
 
 enum { CRT_RAND_MAX = 32767 };
 
@@ -479,8 +541,26 @@ void crt_srand(unsigned seed);
 /* setlocale for this thread alone: printf, strtod, toupper and the rest of libc follow it. A NULL
  * name only asks, and "" takes the locale from the environment. Returns the category's locale
  * name, which the library owns until this thread's next call. An unknown category or a locale
- * that is not installed gives NULL, sets thread_last_error() and changes nothing. */
+ * that is not installed gives NULL, sets thread_last_error() and changes nothing.
+ *
+ * Names may be written as on either system: de_DE.UTF-8, de_DE.utf8, de-DE, German, deu,
+ * German_Germany.1252, .UTF8. Where no installed locale has a Windows code page's characters, the
+ * UTF-8 one stands in, and the result says so. */
 const char *crt_setlocale(int category, const char *name);
+
+enum crt_locale_mode {
+    CRT_LOCALE_ASK = 0,   /* change nothing */
+    CRT_LOCALE_OWN = 1,   /* the thread has its own locale, at first a copy of the global one */
+    CRT_LOCALE_GLOBAL = 2 /* it follows the global locale, as a new thread does */
+};
+
+/* Microsoft's _configthreadlocale: sets this thread's mode and returns the earlier one, or -1 with
+ * EINVAL or ENOMEM in errno. Setting a locale with crt_setlocale also makes it CRT_LOCALE_OWN. */
+int crt_configthreadlocale(int mode);
+
+/* Microsoft's setlocale: crt_setlocale on a thread that has its own locale. On any other it takes
+ * the same names and sets the global locale. */
+char *crt_setlocale_by_mode(int category, const char *name);
 
 #pragma GCC visibility pop
 

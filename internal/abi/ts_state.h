@@ -4,6 +4,7 @@
 
 #include <locale.h>
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 /* Go's own thread-local variable puts all of this library's into glibc's small static reserve,
@@ -13,7 +14,9 @@
 typedef struct ts_state {
     int *errno_location; /* NULL until the thread runs */
     char *token;
+    struct ts_part *parts; /* owned; the buffers that the thread has used so far */
     uint32_t seed;
+    uint32_t error_code;   /* Windows' last-error value */
     bool managed;          /* a create or an attach frees the block, not the thread's end */
     locale_t locale;       /* owned; 0 while the thread has set none */
     locale_t first_locale; /* owned; the one from the thread's options, or 0 */
@@ -30,6 +33,21 @@ static inline ts_state *ts_state_get(void) {
     ts_state *state = ts_current_state;
     return __builtin_expect(state != 0, 1) ? state : ts_state_first_use();
 }
+
+enum ts_part_kind {
+    TS_PART_WIDE_TOKEN,
+    TS_PART_MULTIBYTE_TOKEN,
+    TS_PART_CONVERSION,
+    TS_PART_ERROR_TEXT,
+    TS_PART_TIME,
+    TS_PART_TIME_TEXT,
+    TS_PART_DIGITS,
+    TS_PART_FILE_NAME
+};
+
+/* The calling thread's buffer of that kind, which starts as zeros and is freed with the block.
+ * NULL, with errno set, if there is no memory. */
+void *ts_state_part(enum ts_part_kind kind, size_t size);
 
 /* A managed block for a thread that is yet to start, which takes over `locale`. NULL if there is
  * no memory. The thread installs it, and it is freed once the thread is dead. */
@@ -51,6 +69,8 @@ void ts_state_disown(ts_locale_scope scope);
 /* Makes a new locale: `base` with the categories in `mask` taken from `name`. Returns 0, ENOMEM,
  * or EINVAL for a name that is not installed. */
 int ts_locale_open(locale_t *out, int mask, const char *name, locale_t base);
+/* newlocale that also takes the other spellings of a name, Windows' among them. */
+locale_t ts_locale_find(int mask, const char *name, locale_t base);
 /* Hands `locale` to the calling thread's block and switches to it. */
 void ts_locale_use(locale_t locale);
 /* Switches the calling thread to the locale that it started with. */
