@@ -27,7 +27,7 @@ int ts_reaper_start(uintptr_t ticket, size_t stack_size, size_t *used_at_start) 
     int code = pthread_attr_init(&attr);
     if (code)
         return code;
-    pthread_attr_setstacksize(&attr, stack_size);
+    pthread_attr_setstacksize(&attr, stack_size + 256 * 1024); /* static TLS may fill the rest */
     pthread_attr_setdetachstate(&attr, PTHREAD_CREATE_DETACHED);
     pthread_t id;
     started = 0;

@@ -1,6 +1,7 @@
 package pthreadstack
 
 import (
+	"errors"
 	"fmt"
 	"sync/atomic"
 	"unsafe"
@@ -19,27 +20,31 @@ type Mapper struct {
 }
 
 // Map returns a new stack.
-func (m *Mapper) Map(layout Layout) (*Stack, error) {
+func (c *Cache) Map(layout Layout) (*Stack, error) {
 	protection := unix.PROT_READ | unix.PROT_WRITE
-	if m.Executable {
+	if c.Executable {
 		protection |= unix.PROT_EXEC
 	}
 	memory, err := mapPages(layout.Size(), protection)
 	if err != nil {
-		return nil, fmt.Errorf("cannot map a stack of %d bytes: mmap: %w", layout.Usable, err)
+		limits := "`ulimit -v` and vm.max_map_count"
+		if errors.Is(err, unix.EAGAIN) {
+			limits = "the limit on locked memory, `ulimit -l`"
+		}
+		return nil, fmt.Errorf("cannot map a stack of %d bytes (see %s): mmap: %w", layout.Usable, limits, err)
 	}
 	s := &Stack{layout: layout, memory: memory}
 	// One touch of a huge page would cost 2 MiB. Kernels without huge pages refuse the advice.
 	_ = unix.Madvise(memory, unix.MADV_NOHUGEPAGE)
 
-	if m.installRegion(s.guard()) {
-		m.installRegion(s.bytes(Span{s.Pthread().High, s.Signal().Low}))
+	if c.installRegion(s.guard()) {
+		c.installRegion(s.bytes(Span{s.Pthread().High, s.Signal().Low}))
 		if layout.Reserve == 0 {
 			return s, nil
 		}
 	}
 	if err := unix.Mprotect(s.protected(), unix.PROT_NONE); err != nil {
-		_ = unmapPages(memory)
+		c.Discard(s) // munmap can fail for the same reason
 		return nil, fmt.Errorf("cannot guard a stack (see vm.max_map_count): mprotect: %w", err)
 	}
 	return s, nil
