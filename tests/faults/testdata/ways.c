@@ -2,6 +2,7 @@
 
 #include <locale.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 
 long owed;
 
@@ -38,9 +39,13 @@ static void *result_of(enum ending ending) {
     return (void *)(uintptr_t)(1000 + ending);
 }
 
-void *end_as_told(void *arg) {
-    enum ending ending = (uintptr_t)arg;
+void *end_as_told(void *ending) {
     use_state();
+    return end_at_once(ending);
+}
+
+void *end_at_once(void *arg) {
+    enum ending ending = (uintptr_t)arg;
     switch (ending) {
     case EXITS_ATTACHED: {
         thread_options options = THREAD_OPTIONS_INIT;
@@ -100,7 +105,7 @@ thread_options setup(unsigned which) {
         {0},
         {.stack_size = 64 << 10, .name = "small"},
         {.stack_size = 1 << 20, .guard_size = 4 << 20},
-        {.stack_size = 128 << 10, .allocator = &allocator},
+        [OWN_STACK] = {.stack_size = 128 << 10, .allocator = &allocator},
         {.locale = "C.UTF-8", .flags = THREAD_BACKGROUND},
         {.stack_size = 128 << 10, .flags = THREAD_CATCH_OVERFLOW},
         {.stack_size = 128 << 10, .flags = THREAD_MEASURE_STACK, .name = "measured"},
@@ -109,4 +114,13 @@ thread_options setup(unsigned which) {
     thread_options options = setups[which % SETUPS];
     options.size = sizeof options;
     return options;
+}
+
+void *check_guard(void *arg) {
+    /* rt_sigprocmask reads its argument before it rejects the operation, and needs no descriptor.
+     */
+    char *low = info_of(thread_self()).stack_low;
+    CHECK(syscall(SYS_rt_sigprocmask, -1, low, NULL, 8) < 0 && errno == EINVAL);
+    CHECK(syscall(SYS_rt_sigprocmask, -1, low - 8, NULL, 8) < 0 && errno == EFAULT);
+    return arg;
 }

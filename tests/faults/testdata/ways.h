@@ -18,10 +18,15 @@ enum ending {
 
 /* A thread's function, or a call's, whose argument is an enum ending. */
 void *end_as_told(void *ending);
+/* The same, without first taking memory and a locale. */
+void *end_at_once(void *ending);
 /* Checks what a join of such a function gave. */
 void check_ending(enum ending ending, int code, void *result);
 
-enum { SETUPS = 8 };
+/* A function that requires a guard below its own stack, and returns its argument. */
+void *check_guard(void *arg);
+
+enum { OWN_STACK = 3, SETUPS = 8 };
 /* Options that differ in the stack, the locale and the name. */
 thread_options setup(unsigned which);
 

@@ -85,6 +85,8 @@ void await_counters(const thread_stats *before);
 /* Runs `round` many times and requires counters, heap, mappings and descriptors to return to
  * where they were. */
 void check_no_leak(void (*round)(void));
+/* The same for a round that is costly, with `count` rounds between two looks. */
+void check_no_leak_in(void (*round)(void), int count);
 
 #ifdef __cplusplus
 }

@@ -73,7 +73,7 @@ static void run_rounds(void (*round)(void), int count, const thread_stats *befor
 
 /* Go's runtime takes a thread or some memory now and then, and keeps it. That spoils one attempt,
  * whereas a leak spoils them all. */
-void check_no_leak(void (*round)(void)) {
+void check_no_leak_in(void (*round)(void), int count) {
     thread_stats counters = stats();
     run_rounds(round, 2, &counters);
     if (under_checker())
@@ -81,7 +81,7 @@ void check_no_leak(void (*round)(void)) {
     usage before, after = usage_now();
     for (int attempt = 0; attempt < 12; attempt++) {
         before = after;
-        run_rounds(round, 20, &counters);
+        run_rounds(round, count, &counters);
         after = usage_now();
         if (after.heap == before.heap && after.mappings == before.mappings &&
             after.mapped_kib == before.mapped_kib && after.descriptors == before.descriptors)
@@ -90,4 +90,8 @@ void check_no_leak(void (*round)(void)) {
     FAIL("leak: heap %zu to %zu, mappings %zu to %zu, KiB %zu to %zu, descriptors %zu to %zu",
          before.heap, after.heap, before.mappings, after.mappings, before.mapped_kib,
          after.mapped_kib, before.descriptors, after.descriptors);
+}
+
+void check_no_leak(void (*round)(void)) {
+    check_no_leak_in(round, 20);
 }
