@@ -3,13 +3,13 @@
 # Preemption would take SIGURG, and following the cgroup's CPU limit would keep descriptors open.
 GO_DEBUG := asyncpreemptoff=1,containermaxprocs=0,updatemaxprocs=0
 GO_LDFLAGS := -X=runtime.godebugDefault=$(GO_DEBUG) \
-	-extldflags=-Wl,-soname,$(SONAME),--version-script=$(CURDIR)/packaging/threadshim.map,-z,now
+	'-extldflags=\"-Wl,-soname,$(SONAME),--version-script=$(CURDIR)/packaging/threadshim.map,-z,now\"'
 
 # The files in _runtime stand in for their namesakes in Go's runtime. Go allows that only outside
 # the module cache, so a toolchain that it downloaded there is copied out.
-GO_ROOT := $(shell $(GO) env GOROOT)
+GO_ROOT := $(shell $(GO) env GOROOT 2>/dev/null)
 LIBRARY_GO := $(GO)
-ifneq ($(filter $(shell $(GO) env GOMODCACHE)/%,$(GO_ROOT)),)
+ifneq ($(filter $(shell $(GO) env GOMODCACHE 2>/dev/null)/%,$(GO_ROOT)),)
 DOWNLOADED_GO_ROOT := $(GO_ROOT)
 GO_ROOT := $(abspath $(BUILD))/$(notdir $(GO_ROOT))
 LIBRARY_GO := GOROOT=$(GO_ROOT) $(GO_ROOT)/bin/go
@@ -26,7 +26,7 @@ OVERLAY := {"Replace": {$(call stand_in,sigtab_linux_generic.go), $(call stand_i
 $(BUILD)/$(SONAME): FORCE
 	@mkdir -p $(BUILD) && echo '$(OVERLAY)' > $(BUILD)/overlay.json
 	CGO_ENABLED=1 GOEXPERIMENT=nodwarf5 $(LIBRARY_GO) build -buildmode=c-shared -trimpath $(GO_FLAGS) \
-		-overlay=$(BUILD)/overlay.json -ldflags='$(GO_LDFLAGS)' -o $@ ./cmd/libthreadshim
+		-overlay=$(BUILD)/overlay.json -ldflags="$(GO_LDFLAGS)" -o $@ ./cmd/libthreadshim
 	@rm -f $(BUILD)/libthreadshim*.h $(BUILD)/overlay.json
 
 $(LIBRARY): $(BUILD)/$(SONAME)
