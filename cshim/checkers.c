@@ -1,5 +1,6 @@
-/* What valgrind and ThreadSanitizer must be told. Neither is needed to build this file, and
- * without them every function here does nothing. */
+/* What valgrind and the sanitizers must be told. None is needed to build this file, and without
+ * them every function here does nothing. */
+#include "ts_checkers.h"
 #include "ts_thread.h"
 
 enum { VALGRIND_IS_RUNNING = 0x1001, MEMCHECK_MAKE_UNDEFINED = 0x4d430001 };
@@ -37,11 +38,26 @@ void ts_checkers_recycle(uintptr_t low, size_t size) {
     ask_valgrind(MEMCHECK_MAKE_UNDEFINED, low, size);
 }
 
-#define FROM_TSAN __attribute__((weak, visibility("default")))
-FROM_TSAN void __tsan_acquire(void *address);
-FROM_TSAN void __tsan_release(void *address);
-FROM_TSAN void AnnotateIgnoreWritesBegin(const char *file, int line);
-FROM_TSAN void AnnotateIgnoreWritesEnd(const char *file, int line);
+#define FROM_SANITIZER __attribute__((weak, visibility("default")))
+FROM_SANITIZER void __lsan_ignore_object(const void *block);
+FROM_SANITIZER void __asan_unpoison_memory_region(const volatile void *address, size_t size);
+FROM_SANITIZER void __tsan_acquire(void *address);
+FROM_SANITIZER void __tsan_release(void *address);
+FROM_SANITIZER void AnnotateIgnoreWritesBegin(const char *file, int line);
+FROM_SANITIZER void AnnotateIgnoreWritesEnd(const char *file, int line);
+
+void ts_checkers_keep(const void *block) {
+    if (__lsan_ignore_object && block)
+        __lsan_ignore_object(block);
+}
+
+/* A cancellation leaves the red zones of the frames that it unwinds poisoned. */
+void ts_checkers_unwound(void) {
+    if (!__asan_unpoison_memory_region)
+        return;
+    size_t unused = ts_stack_remaining();
+    __asan_unpoison_memory_region((void *)ts_local.stack_low, unused);
+}
 
 /* Go's race detector has a __tsan_acquire of another shape, and some hosts bring annotations of
  * their own. Only ThreadSanitizer for C has both. */
@@ -51,6 +67,20 @@ static bool under_tsan(void) {
 
 size_t ts_checkers_minimum_stack(void) {
     return under_tsan() ? 256 * 1024 : 0;
+}
+
+bool ts_checkers_allow_join(void) {
+    return !under_tsan();
+}
+
+bool ts_checkers_allow_try_join(pthread_t id) {
+    pthread_attr_t attr;
+    if (!under_tsan() || pthread_getattr_np(id, &attr) != 0)
+        return true;
+    int state;
+    pthread_attr_getdetachstate(&attr, &state);
+    pthread_attr_destroy(&attr);
+    return state == PTHREAD_CREATE_JOINABLE;
 }
 
 /* ThreadSanitizer cannot see Go's locks. It is shown one lock that every visit to Go takes, and
