@@ -1,13 +1,24 @@
 package thread
 
-import "errors"
+import (
+	"errors"
+	"fmt"
+
+	"github.com/threadshim/threadshim/cshim"
+	"github.com/threadshim/threadshim/internal/lifecycle"
+)
 
 // ErrStackOverflow is what a call with CatchOverflow returns after its C stack overflowed. Test for
 // it with errors.Is; the error's text has the C backtrace.
 var ErrStackOverflow = errors.New("C stack overflow")
 
 // asOverflow returns the error for a panic that stands for an overflow, and nil for any other.
-func asOverflow(any) error { return nil }
+func asOverflow(recovered any) error {
+	if overflow, ok := recovered.(lifecycle.OverflowPanic); ok {
+		return fmt.Errorf("%w: %s", ErrStackOverflow, overflow.Error())
+	}
+	return nil
+}
 
 // afterCall runs on the thread after each of the user's functions, once its frames are gone.
-func afterCall() {}
+func afterCall() { cshim.Rearm() }

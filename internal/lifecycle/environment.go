@@ -1,7 +1,6 @@
 package lifecycle
 
 import (
-	"os"
 	"regexp"
 	"strconv"
 	"strings"
@@ -14,8 +13,8 @@ import (
 
 // Settings that need no rebuild, as they stood when the library was loaded.
 var (
-	stackSizeSetting = strings.TrimSpace(os.Getenv("THREADSHIM_STACK_SIZE"))
-	reportSetting    = strings.TrimSpace(os.Getenv("THREADSHIM_REPORT"))
+	stackSizeSetting = strings.TrimSpace(cshim.Getenv("THREADSHIM_STACK_SIZE"))
+	reportSetting    = strings.TrimSpace(cshim.Getenv("THREADSHIM_REPORT"))
 )
 
 // reporting says whether every thread is measured, for a report at exit.
