@@ -20,14 +20,18 @@ $(GO_ROOT):
 	chmod -R u+w $@
 endif
 stand_in = "$(GO_ROOT)/src/runtime/$(1)": "cmd/libthreadshim/_runtime/$(1)"
-OVERLAY := {"Replace": {$(call stand_in,sigtab_linux_generic.go), $(call stand_in,netpoll_epoll.go)}}
+OVERLAY := {"Replace": {$(call stand_in,sigtab_linux_generic.go), $(call stand_in,netpoll_epoll.go), \
+	$(call stand_in,idle_thread.go), "$(GO_ROOT)/src/runtime/proc.go": "$(BUILD)/proc.go.edited"}}
+# Sends the two places where the scheduler starts threads to _runtime/idle_thread.go.
+EDIT_SCHEDULER := -e 's/nmp := mget()/nmp := awaitIdleM()/' -e 's/newm(nil, p, -1)/startm(p, false, false)/'
 
 # Go knows best whether anything changed. valgrind 3.19 cannot read Go's DWARF 5.
 $(BUILD)/$(SONAME): FORCE
 	@mkdir -p $(BUILD) && echo '$(OVERLAY)' > $(BUILD)/overlay.json
+	@sed $(EDIT_SCHEDULER) $(GO_ROOT)/src/runtime/proc.go > $(BUILD)/proc.go.edited
 	CGO_ENABLED=1 GOEXPERIMENT=nodwarf5 $(LIBRARY_GO) build -buildmode=c-shared -trimpath $(GO_FLAGS) \
 		-overlay=$(BUILD)/overlay.json -ldflags="$(GO_LDFLAGS)" -o $@ ./cmd/libthreadshim
-	@rm -f $(BUILD)/libthreadshim*.h $(BUILD)/overlay.json
+	@rm -f $(BUILD)/libthreadshim*.h $(BUILD)/overlay.json $(BUILD)/proc.go.edited
 
 $(LIBRARY): $(BUILD)/$(SONAME)
 	@ln -sf $(SONAME) $@
