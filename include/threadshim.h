@@ -153,7 +153,8 @@ __attribute__((__noreturn__)) void thread_fail(const char *message);
 int thread_set_failure(const char *message);
 
 /* Runs fn(arg) on the calling thread when it ends in any way, or at its last detach. The latest
- * callback runs first, and all run before the group's end hook and the thread-local destructors.
+ * callback runs first, and all run before the group's end hook. On a created thread that is before
+ * the thread-local destructors. Callbacks may add more, for four rounds in all.
  *
  * EINVAL  the thread was neither created nor attached, or its callbacks have already run */
 int thread_at_exit(void (*fn)(void *), void *arg);
@@ -287,13 +288,14 @@ int thread_group_request_stop(thread_group_handle group);
 
 /* Waits for the foreground threads, including those that they start meanwhile. Then it closes the
  * group, cancels threads that were never resumed and calls that have not begun, asks the background
- * threads to stop, drains the finalizer, runs the exit hooks and ends the helpers. It never waits
+ * threads to stop, drains the finalizer, ends the helpers and runs the exit hooks. It never waits
  * for its caller, and can be called again. Cancellation point.
  *
  * 0          nothing of the group runs any more, so its owner's code can be unloaded
  * EBUSY      only background threads outlasted the grace; they keep their stacks
  * ETIMEDOUT  foreground threads, finalizers or exit hooks outlasted the timeout
- * After either error, thread_last_error() names who is left. */
+ * EDEADLK    there is no timeout, and a foreground thread waits without limit for the caller
+ * After these errors, thread_last_error() names who is left. */
 int thread_group_shutdown(thread_group_handle group, int64_t timeout_ms);
 
 /* Gives the handle up. The group lasts while it has threads. Shut it down first, or its exit hooks
@@ -313,6 +315,7 @@ int thread_group_at_exit(thread_group_handle group, void (*hook)(void *), void *
  *   the primary returns n, or calls thread_exit((void *)n)   n, once the group is shut down
  *   any thread calls thread_request_exit(group, n)           n, at once
  *   the primary fails                                        1, at once, after a report
+ *   the primary is cancelled                                 1, once the group is shut down
  * The exit hooks run on the calling thread in each case. Cancellation point.
  *
  * EBUSY  the group already has a primary thread
@@ -322,7 +325,7 @@ int thread_run_main(int *exit_code, const thread_options *options, int (*main_fn
 
 /* Asks the group's owner to exit. The first request wins, and later ones do nothing. It goes to
  * on_exit_request and to thread_run_main, and the call returns. A group with neither runs its exit
- * hooks and calls exit(exit_code). */
+ * hooks and calls exit(exit_code), unless a request in another group is already doing that. */
 int thread_request_exit(thread_group_handle group, int exit_code);
 
 /* ---- Helpers --------------------------------------------------------------------------------
