@@ -76,3 +76,13 @@ func TestGuardsHoldAndNothingLeaksUnderMlockall(t *testing.T) {
 		t.Skip("locking all memory needs CAP_IPC_LOCK or `ulimit -l unlimited`")
 	}
 }
+
+func TestGosRuntimeOutlastsAShortage(t *testing.T) {
+	t.Parallel()
+	const groups = "30000" // about half of the heap that is reserved ahead
+	inEach(t, allShortages, exhausted(t), "go_keeps_working", groups)
+	t.Run("with many processors", func(t *testing.T) {
+		t.Parallel()
+		inEach(t, []string{"threads", "address_space"}, exhausted(t).Env("GOMAXPROCS=64", "GLIBC_TUNABLES="), "go_keeps_working", groups)
+	})
+}

@@ -6,7 +6,6 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 )
 
 // mustReach names calls whose failure each use has to meet, so that the faults cannot miss unseen.
@@ -37,9 +36,7 @@ func TestEachAcquiringCallCanFail(t *testing.T) {
 			t.Parallel()
 			later := injected.With("later", use).Succeed(t)
 			assert.Subset(t, strings.Fields(later.Stdout), calls)
-			for line := range strings.Lines(later.Stderr) {
-				require.Contains(t, line, "a finalizer ended its thread")
-			}
+			requireOnlyPlannedFailures(t, later.Stderr)
 		})
 	}
 }

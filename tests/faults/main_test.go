@@ -3,12 +3,25 @@
 package faults
 
 import (
+	"flag"
+	"regexp"
+	"strings"
 	"testing"
+
+	"github.com/stretchr/testify/require"
 
 	"github.com/threadshim/threadshim/tests/internal/host"
 )
 
-func TestMain(m *testing.M) { host.Main(m) }
+// TestMain makes the property tests repeatable. -rapid.seed and -rapid.checks try other cases.
+func TestMain(m *testing.M) {
+	for name, value := range map[string]string{"rapid.seed": "1", "rapid.steps": "60", "rapid.nofailfile": "true"} {
+		if err := flag.Set(name, value); err != nil {
+			panic(err)
+		}
+	}
+	host.Main(m)
+}
 
 // suite builds a file of cases from testdata, with the other sources there that it needs.
 func suite(t testing.TB, name string, others ...string) host.Cmd {
@@ -17,4 +30,14 @@ func suite(t testing.TB, name string, others ...string) host.Cmd {
 		others[i] = host.Path("tests/faults/testdata", other)
 	}
 	return host.Suite(t, host.Linked, "../faults/testdata/"+name, others...)
+}
+
+var plannedFailure = regexp.MustCompile(`^threadshim: .* failed: (as planned|a finalizer ended its thread)\n$`)
+
+// requireOnlyPlannedFailures allows the reports of the failures that a host planned and left uncollected.
+func requireOnlyPlannedFailures(t *testing.T, stderr string) {
+	t.Helper()
+	for line := range strings.Lines(stderr) {
+		require.Regexp(t, plannedFailure, line)
+	}
 }
