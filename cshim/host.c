@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <link.h>
 #include <sys/auxv.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "ts_thread.h"
@@ -55,6 +56,18 @@ size_t ts_default_stack_size(void) {
     return size;
 }
 
+/* The main thread's stack, where /proc is missing or no descriptor is left to read it with. The
+ * program's file name lies at the very top, and `ulimit -s` counts from there. */
+static void estimate_main_stack(void) {
+    const rlim_t usual = 8 << 20;
+    struct rlimit limit;
+    uintptr_t page = (uintptr_t)getpagesize();
+    getrlimit(RLIMIT_STACK, &limit);
+    ts_local.stack_high = (getauxval(AT_EXECFN) + page) & -page;
+    ts_local.stack_low =
+        ts_local.stack_high + page - (limit.rlim_cur == RLIM_INFINITY ? usual : limit.rlim_cur);
+}
+
 /* Asks once per thread: on the main thread glibc reads /proc for the answer. */
 void ts_learn_stack(void) {
     if (ts_local.stack_high)
@@ -68,6 +81,8 @@ void ts_learn_stack(void) {
         pthread_attr_destroy(&attr);
         ts_local.stack_low = (uintptr_t)low;
         ts_local.stack_high = (uintptr_t)low + size;
+    } else if (gettid() == getpid() && !ts_forked) {
+        estimate_main_stack();
     }
     errno = saved_errno;
 }
