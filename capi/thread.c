@@ -2,21 +2,27 @@
 #include <errno.h>
 
 #include "_cgo_export.h"
+#include "ts_lane.h"
 #include "ts_step.h"
 
 int thread_create(thread_handle *out, const thread_options *options, thread_fn fn, void *arg) {
     if (out)
         *out = 0;
+    int status = ts_lane_create(out, options, fn, arg, TS_ORIGIN);
+    if (status != TS_NO_LANE)
+        return status;
     return TS_GO(tsGoCreate, out, (thread_options *)options, (uintptr_t)fn, (uintptr_t)arg,
                  TS_ORIGIN);
 }
 
 int thread_attach(const thread_options *options) {
-    return TS_GO(tsGoAttach, (thread_options *)options, TS_ORIGIN);
+    int status = ts_lane_attach(options, TS_ORIGIN);
+    return status != TS_NO_LANE ? status : TS_GO(tsGoAttach, (thread_options *)options, TS_ORIGIN);
 }
 
 int thread_detach(void) {
-    return TS_GO(tsGoDetach);
+    int status = ts_lane_detach();
+    return status != TS_NO_LANE ? status : TS_GO(tsGoDetach);
 }
 
 void thread_exit(void *result) {
@@ -58,7 +64,8 @@ int thread_wait(thread_handle thread, int64_t timeout_ms) {
 }
 
 int thread_join(thread_handle thread, void **result) {
-    return TS_GO(tsGoJoin, thread, (GoUintptr *)result);
+    int status = ts_lane_join(thread, result);
+    return status != TS_NO_LANE ? status : TS_GO(tsGoJoin, thread, (GoUintptr *)result);
 }
 
 int thread_release(thread_handle thread) {

@@ -29,6 +29,10 @@ var Hooks struct {
 	MainExits func(c *Caller, failed bool) Step
 	// ProcessExits runs inside exit, after ReportAtExit.
 	ProcessExits Body
+	// LaneSpawned ends a create that began in a lane, given the error of pthread_create.
+	LaneSpawned func(handle uint64, err error) error
+	// LaneJoined goes on with a join that began in a lane, given the reply to its Join.
+	LaneJoined func(c *Caller, handle uint64, joined Reply, result *uintptr) Step
 }
 
 func (b Body) answer(step *C.ts_step) { (*Caller)(step).Answer(b((*Caller)(step))) }
@@ -72,7 +76,7 @@ func StartReaper(body Body) (Host, error) {
 	ticket := body.ticket()
 	var used C.size_t
 	if code := C.ts_reaper_start(C.uintptr_t(ticket), host.tls_size+C.ts_default_stack_size(), &used); code != 0 {
-		ticket.Delete()
+		ticket.redeem()
 		return Host{}, unix.Errno(code)
 	}
 	const trampolineFrames = 2048
@@ -88,6 +92,9 @@ func StartReaper(body Body) (Host, error) {
 
 // RingReaper ends the reaper's current or next Park.
 func RingReaper() { C.ts_reaper_ring() }
+
+// ReaperAsleep returns what SetReaperAsleep last said.
+func ReaperAsleep() bool { return atomic.LoadUint32(word(&C.ts_reaper.asleep)) != 0 }
 
 // SetReaperAsleep says whether every thread that finishes must ring the reaper, or only a watched
 // one. A thread that finishes meanwhile either sees the change or shows in the next TakeFinished.

@@ -8,30 +8,40 @@
 /* Go runs its scheduler and libc calls on the caller's stack, and dies if that runs out. */
 enum { STACK_FOR_GO = 12 * 1024 };
 
+/* glibc's signal for pthread_cancel can arrive after the wait that it was meant for. */
+#define HELD_IN_GO (TS_HOST_SIGNALS | TS_SIGNAL(32))
+
 /* A host's handler without SA_ONSTACK would run on Go's small stack and write past it, so signals
  * wait while the thread is in Go. A thread's first entry unblocks some of them, and is therefore an
  * empty one. It also leaves Go this mask as the one to put back at the thread's end. */
 static void enter_go(ts_step *step) {
-    step->signal_mask = ts_mask_signals(SIG_BLOCK, TS_HOST_SIGNALS);
+    step->signal_mask = ts_mask_signals(SIG_BLOCK, HELD_IN_GO);
     ts_checkers_enter_go();
     if (!ts_local.bound) {
         tsGoBind();
-        ts_mask_signals(SIG_SETMASK, step->signal_mask | TS_HOST_SIGNALS);
+        ts_mask_signals(SIG_SETMASK, step->signal_mask | HELD_IN_GO);
         ts_local.bound = true;
     }
 }
 
 static void leave_go(const ts_step *step) {
     ts_checkers_leave_go();
-    if (~step->signal_mask & TS_HOST_SIGNALS)
+    if (~step->signal_mask & HELD_IN_GO)
         ts_mask_signals(SIG_SETMASK, step->signal_mask);
+}
+
+static uintptr_t room(void) {
+    return (uintptr_t)__builtin_frame_address(0) - ts_local.stack_low;
+}
+
+bool ts_can_enter(void) {
+    return !ts_forked && room() >= 2 * STACK_FOR_GO;
 }
 
 int ts_enter(ts_step *step) {
     if (ts_forked)
         return ts_error_static(ENOTSUP, "this call does not work in a forked child");
-    uintptr_t room = (uintptr_t)__builtin_frame_address(0) - ts_local.stack_low;
-    if (room < STACK_FOR_GO)
+    if (room() < STACK_FOR_GO)
         return ts_error_static(ENOMEM, "too little is left of the calling thread's stack");
     *step = (ts_step){.local = &ts_local, .saved_errno = errno};
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &step->cancel_state);

@@ -5,7 +5,6 @@ import "C"
 
 import (
 	"errors"
-	"runtime/cgo"
 	"sync/atomic"
 	"time"
 	"unsafe"
@@ -59,9 +58,7 @@ type Reply struct {
 // Body is an operation that is all that a thread does.
 type Body func(*Caller) Step
 
-func (b Body) ticket() cgo.Handle {
-	return cgo.NewHandle(Then(func(r Reply) Step { return b(r.caller) }))
-}
+func (b Body) ticket() ticket { return issue(func(r Reply) Step { return b(r.caller) }) }
 
 // Done ends the operation. The status is the unix.Errno that err wraps, and the error's text
 // becomes the caller's last error.
@@ -120,9 +117,9 @@ func Exit(code int) Step {
 // the error that the operation was done with.
 func Operate(body Body) error {
 	op := &goOperation{}
-	ticket := cgo.NewHandle(op.follow(func(r Reply) Step { return body(r.caller) }))
+	ticket := issue(op.follow(func(r Reply) Step { return body(r.caller) }))
 	if code := C.ts_operate(C.uintptr_t(ticket)); code != 0 && !op.began {
-		ticket.Delete()
+		ticket.redeem()
 		return unix.Errno(code)
 	}
 	return op.err
@@ -164,14 +161,12 @@ func (c *Caller) Answer(s Step) {
 	for i, arg := range s.args {
 		c.args[i] = C.uintptr_t(arg)
 	}
-	c.ticket = C.uintptr_t(cgo.NewHandle(s.then))
+	c.ticket = C.uintptr_t(issue(s.then))
 }
 
 //export tsGoContinue
 func tsGoContinue(step *C.ts_step) {
-	c, ticket := (*Caller)(step), cgo.Handle(step.ticket)
-	then := ticket.Value().(Then)
-	ticket.Delete()
+	c, then := (*Caller)(step), ticket(step.ticket).redeem()
 	c.Answer(then(Reply{Value: uintptr(step.value), Abandoned: bool(step.abandoned), caller: c}))
 }
 

@@ -62,6 +62,8 @@ static void run(ts_thread *self) {
     }
     ts_checkers_observe(); /* what the resumer wrote */
     void *result = ts_guarded_call(call_function, self);
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE,
+                           NULL); /* or an asynchronous one skips the funnel */
     if (self->outcome == THREAD_OUTCOME_NONE) {
         self->result = (uintptr_t)result;
         self->outcome = THREAD_OUTCOME_RETURNED;

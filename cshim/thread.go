@@ -5,7 +5,6 @@ import "C"
 
 import (
 	"iter"
-	"runtime/cgo"
 	"sync/atomic"
 	"unsafe"
 
@@ -82,15 +81,18 @@ func New(l *Launch) *Thread {
 	t.returns_int, t.signal_mask = C.bool(l.Work.ReturnsInt), C.uint64_t(l.SignalMask)
 	t.on_start, t.on_start_arg = C.uintptr_t(l.OnStart.Fn), C.uintptr_t(l.OnStart.Arg)
 	t.on_end, t.on_end_arg = C.uintptr_t(l.OnEnd.Fn), C.uintptr_t(l.OnEnd.Arg)
-	m := &l.Memory
-	t.guard_low, t.base = C.uintptr_t(m.GuardLow), C.uintptr_t(m.Base)
-	t.stack_low, t.stack_high = C.uintptr_t(m.StackLow), C.uintptr_t(m.StackHigh)
-	t.signal_low, t.signal_high = C.uintptr_t(m.SignalLow), C.uintptr_t(m.SignalHigh)
+	t.layOut(l.Memory)
 	if l.Suspended {
 		t.gate = C.TS_GATE_SHUT
 	}
 	t.name[copy(t.name[:MaxName], unsafe.Slice(chars(l.Name), len(l.Name)))] = 0
 	return t
+}
+
+func (t *Thread) layOut(m Memory) {
+	t.guard_low, t.base = C.uintptr_t(m.GuardLow), C.uintptr_t(m.Base)
+	t.stack_low, t.stack_high = C.uintptr_t(m.StackLow), C.uintptr_t(m.StackHigh)
+	t.signal_low, t.signal_high = C.uintptr_t(m.SignalLow), C.uintptr_t(m.SignalHigh)
 }
 
 // Spawn starts the pthread.
@@ -104,7 +106,7 @@ func (t *Thread) Spawn() error {
 // Free frees a created thread and its state, once it is dead or if it never started.
 func (t *Thread) Free() {
 	if uintptr(t.fn) == uintptr(C.ts_serve) && t.arg != 0 {
-		cgo.Handle(t.arg).Delete() // the body never ran
+		ticket(t.arg).redeem() // the body never ran
 	}
 	t.State().Free()
 	C.ts_thread_free(t.c())
@@ -155,6 +157,9 @@ func Self() *Thread { return (*Thread)(C.ts_self()) }
 
 // Handle returns the handle that the thread was made with.
 func (t *Thread) Handle() uint64 { return uint64(t.handle) }
+
+// Name returns the name that the thread was made with.
+func (t *Thread) Name() string { return C.GoString(&t.name[0]) }
 
 // State returns the thread's C-runtime state.
 func (t *Thread) State() *crtstate.Block { return (*crtstate.Block)(unsafe.Pointer(t.state)) }

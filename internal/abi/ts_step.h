@@ -39,6 +39,8 @@ typedef struct ts_step {
     bool abandoned;
 } ts_step;
 
+/* Whether a TS_GO from a few frames further down would not be refused. */
+bool ts_can_enter(void);
 int ts_enter(ts_step *step);
 int ts_finish(ts_step *step);
 

@@ -48,6 +48,9 @@ typedef struct ts_thread {
     bool started; /* the start hook was due, so the end hook is too */
     bool failed;  /* Go has a failure to act on */
 
+    struct ts_lane *lane; /* the one that it began in, or NULL */
+    bool off_lanes;       /* what it starts or waits for is Go's business */
+
     bool attached;
     uint32_t scopes; /* attaches that are still to be undone */
     ts_locale_scope host_locale;
@@ -61,6 +64,7 @@ typedef struct ts_locals {
     ts_thread *self;
     uintptr_t stack_low, stack_high; /* 0 until known */
     uint32_t bell;                   /* the futex that it parks on */
+    uint8_t lane;                    /* 0 until Go has given it one */
     bool bound;                      /* it has entered Go before */
     bool in_destructors;
     uint32_t go_callbacks; /* how many ts_call_go frames are on its stack */

@@ -61,18 +61,22 @@ func groupWithRoom(self *Thread, h Handle, newcomer *Thread) (*Group, error) {
 }
 
 func adopt(name string, origin uintptr) *Thread {
-	handle := nextHandle()
-	native := cshim.Adopt(uint64(handle), name)
+	native := cshim.Adopt(uint64(nextHandle()), name)
 	if native == nil {
 		return nil
 	}
+	t := attachedThread(native, origin)
+	t.register()
+	return t
+}
+
+func attachedThread(native *cshim.Thread, origin uintptr) *Thread {
 	low, high := native.Stack()
-	t := &Thread{name: name, role: Attached, state: StateRunning, origin: origin, native: native, stackSize: high - low}
-	t.handle, t.released = handle, true
+	t := &Thread{name: native.Name(), role: Attached, state: StateRunning, origin: origin, native: native, stackSize: high - low}
+	t.handle, t.released = Handle(native.Handle()), true
 	if _, t.tid = native.IDs(); t.tid == mainTID {
 		t.role = Main
 	}
-	t.register()
 	return t
 }
 
@@ -83,7 +87,12 @@ func Detach(c *cshim.Caller) cshim.Step {
 	if t == nil || t.scope.attaches == 0 {
 		return finish(Errorf(unix.EINVAL, "this thread has no attach to undo"))
 	}
-	return t.detach(c, func(cshim.Reply) cshim.Step { return finish(nil) })
+	return t.detach(c, func(cshim.Reply) cshim.Step {
+		if t.over && t.first.group == defaultGroup {
+			attachingLane(c).openForAttach()
+		}
+		return finish(nil)
+	})
 }
 
 // detach runs the innermost scope's callbacks and closes it. It is called with the lock held, and

@@ -29,6 +29,7 @@ type creation struct {
 	Spec
 	signalMask uint64
 	layout     pthreadstack.Layout
+	plain      *cshim.Sizes
 	out        *Handle
 	then       func(*Thread, error) cshim.Step
 }
@@ -69,6 +70,7 @@ func (c *creation) prepare(caller *cshim.Caller) (err error) {
 		}
 	}
 	c.fill(&c.group.Defaults)
+	asked := cshim.Sizes{Stack: c.StackSize, Guard: c.GuardSize, Default: cshim.DefaultStackSize()}
 	if err := c.fillFromEnvironment(); err != nil {
 		return err
 	}
@@ -79,13 +81,16 @@ func (c *creation) prepare(caller *cshim.Caller) (err error) {
 	if err != nil {
 		return err
 	}
-	c.layout = c.Options.layout(host)
+	c.layout = c.Options.layout(host, asked.Default)
+	if c.group == defaultGroup && c.Flags == 0 && c.Locale == nil && c.Allocator == nil {
+		c.plain = new(asked)
+	}
 	return nil
 }
 
 func (c *creation) startOnOwnStack() (*Thread, error) {
 	stack := stacks.Take(c.layout)
-	if stack == nil && reclaimDead(reclaimForReuse) > 0 {
+	if stack == nil && (reclaimDead(reclaimForReuse) > 0 || freeLaneStack(c.layout)) {
 		stack = stacks.Take(c.layout)
 	}
 	if stack == nil {
@@ -153,21 +158,30 @@ func (c *creation) start(stack *pthreadstack.Stack) (*Thread, error) {
 
 	lock()
 	defer unlock()
-	t.claimed, t.spawning = false, false
-	if err != nil {
+	if err := t.spawned(err); err != nil {
 		*c.out = 0
-		t.released, t.work, t.worker = true, cshim.Callback{}, nil
-		t.dropNative()
-		t.end()
-		return nil, spawnError(err)
+		return nil, err
 	}
 	return t, nil
+}
+
+// spawned takes the result of pthread_create. After an error the thread has ended, but its stack has
+// not gone back.
+func (t *Thread) spawned(err error) error {
+	t.claimed, t.spawning = false, false
+	if err == nil {
+		return nil
+	}
+	t.released, t.work, t.worker = true, cshim.Callback{}, nil
+	t.dropNative()
+	t.end()
+	return spawnError(err)
 }
 
 func (c *creation) register(stack *pthreadstack.Stack, locale crtstate.Locale) (*Thread, *cshim.Thread, error) {
 	t := &Thread{
 		name: c.Name, role: c.role, flags: c.Flags, state: StateRunning, origin: c.Origin,
-		work: c.Work.Callback, stack: stack, allocator: c.Allocator, worker: c.worker,
+		work: c.Work.Callback, stack: stack, allocator: c.Allocator, worker: c.worker, plain: c.plain,
 		stackSize: c.layout.Usable, guardSize: c.layout.Guard, failureIsFatal: c.FailureIsFatal,
 		spawning: true, claimed: true, // nobody can join it until pthread_create has returned
 		unjoinable: c.Work.IsGo(), // see Strand
@@ -196,7 +210,7 @@ func (c *creation) register(stack *pthreadstack.Stack, locale crtstate.Locale) (
 	}
 	t.register()
 	t.openScope(c.group, c.Flags&Background != 0)
-	registry.stacks.up()
+	cshim.Stacks.Up()
 	return t, t.native, nil
 }
 

@@ -66,6 +66,9 @@ func (t *Thread) info() Info {
 	return info
 }
 
+// Gauge counts what exists now, the most at once, and all there ever were.
+type Gauge struct{ Live, Peak, Total uint64 }
+
 // Stats holds the counters of the process; see thread_stats.
 type Stats struct {
 	Threads, Stacks, States             Gauge
@@ -79,12 +82,15 @@ type Stats struct {
 func GetStats() Stats {
 	lock()
 	defer unlock()
+	gather()
 	cached, reused := stacks.Counts()
 	stats := Stats{
-		Threads: registry.threads, Stacks: registry.stacks, Handles: uint64(len(registry.records) - 1), // but for the default group
-		Groups: registry.groups, Helpers: registry.helpers, CallsPending: registry.callsPending, OverflowsCaught: registry.overflowsCaught,
-		StacksCached: uint64(cached), StacksReused: reused, AllocatorFallbacks: registry.allocatorFallbacks,
+		Handles: uint64(len(registry.records) - 1), // but for the default group
+		Groups:  registry.groups, Helpers: registry.helpers, CallsPending: registry.callsPending, OverflowsCaught: registry.overflowsCaught,
+		StacksCached: uint64(cached), StacksReused: reused + cshim.LaneStarts(), AllocatorFallbacks: registry.allocatorFallbacks,
 	}
+	stats.Threads.Live, stats.Threads.Peak, stats.Threads.Total = cshim.Threads.Read()
+	stats.Stacks.Live, stats.Stacks.Peak, stats.Stacks.Total = cshim.Stacks.Read()
 	stats.States.Live, stats.States.Peak, stats.States.Total = crtstate.Counts()
 	return stats
 }

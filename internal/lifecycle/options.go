@@ -114,14 +114,8 @@ func (o *Options) openLocale() (crtstate.Locale, error) {
 	return locale, err
 }
 
-func (o *Options) layout(host *cshim.Host) pthreadstack.Layout {
-	usable, guard := o.StackSize, o.GuardSize
-	if usable == 0 {
-		usable = cshim.DefaultStackSize()
-	}
-	if guard == 0 {
-		guard = defaultGuard
-	}
+func (o *Options) layout(host *cshim.Host, defaultStack uintptr) pthreadstack.Layout {
+	usable, guard := cmp.Or(o.StackSize, defaultStack), cmp.Or(o.GuardSize, defaultGuard)
 	if host.MinimumStack > host.Overhead {
 		usable = max(usable, host.MinimumStack-host.Overhead)
 	}

@@ -14,11 +14,14 @@ var dying bag[*Thread]
 
 func noteFinished() {
 	for native := range cshim.TakeFinished() {
-		t := threadOf(native)
-		dying.add(t)
-		t.state = StateEnding
-		reaper.busy = true
+		threadOf(native).noteFinished()
 	}
+}
+
+func (t *Thread) noteFinished() {
+	dying.add(t)
+	t.state = StateEnding
+	reaper.busy = true
 }
 
 // watch has the reaper notice a thread's end at once rather than on its next round.
@@ -47,14 +50,14 @@ func (t *Thread) dropNative() {
 	t.work.Release()
 	t.native.Free()
 	t.native, t.stack = nil, nil
-	registry.stacks.down()
+	cshim.Stacks.Down()
 }
 
 // reclaim is the one place that gives back what a dead, claimed thread held. It is called with the
 // lock held, lets go of it in between, and calls then with the lock held again.
 func (t *Thread) reclaim(then cshim.Then) cshim.Step {
 	noteFinished()
-	stack, scrub := t.stack, t.flags&ScrubStack != 0
+	stack, forLane, scrub := t.stack, t.lane, t.flags&ScrubStack != 0
 	unfit := scrub || t.native.ReserveOpen()
 	if t.flags&MeasureStack != 0 {
 		t.stackPeak = t.depth()
@@ -67,9 +70,10 @@ func (t *Thread) reclaim(then cshim.Then) cshim.Step {
 	if stack.Borrowed() {
 		return giveBack(stack, t.allocator, scrub, func(r cshim.Reply) cshim.Step { return t.reclaimed(r, then) })
 	}
-	if unfit {
+	switch {
+	case unfit:
 		stacks.Discard(stack)
-	} else {
+	case forLane == nil || !forLane.openForCreate(stack, *t.plain):
 		stacks.Put(stack, cshim.Now())
 	}
 	return t.reclaimed(cshim.Reply{}, then)
@@ -105,6 +109,9 @@ const reclaimForReuse, everyThread = 16, 1 << 30
 func reclaimDead(limit int) (count int) {
 	lock()
 	defer unlock()
+	if limit == everyThread {
+		gather()
+	}
 	noteFinished()
 	// Backwards, because a thread that leaves is replaced by the last one.
 	for i := len(dying) - 1; i >= 0 && limit > 0; i, limit = min(i, len(dying))-1, limit-1 {
@@ -120,6 +127,7 @@ func reclaimDead(limit int) (count int) {
 func reclaimAllDead(then cshim.Then) cshim.Step {
 	reclaimDead(everyThread)
 	lock()
+	gather() // the reaper must not sleep on a lane that was opened meanwhile
 	for _, t := range dying {
 		if t.allocator != nil && t.claimIfDead() {
 			return t.reclaim(func(r cshim.Reply) cshim.Step {

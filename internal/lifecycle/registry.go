@@ -21,13 +21,11 @@ type record interface{ kind() string }
 
 // registry is guarded by lock and unlock, as are the fields of every record that can change.
 var registry = struct {
-	mu         sync.Mutex
-	records    map[Handle]record
-	lastHandle Handle
-	toWake     []*cshim.Bell // by the next unlock
-	toRun      []func()      // likewise
+	mu      sync.Mutex
+	records map[Handle]record
+	toWake  []*cshim.Bell // by the next unlock
+	toRun   []func()      // likewise
 
-	threads, stacks                     Gauge
 	groups, helpers, callsPending       uint64
 	allocatorFallbacks, overflowsCaught uint64
 }{records: map[Handle]record{}}
@@ -67,27 +65,29 @@ func locked(then cshim.Then) cshim.Then {
 }
 
 // NewHandle takes a handle from the sequence, for a record that another package keeps.
-func NewHandle() Handle {
-	lock()
-	defer unlock()
-	return nextHandle()
-}
+func NewHandle() Handle { return nextHandle() }
 
-func nextHandle() Handle {
-	registry.lastHandle++
-	return registry.lastHandle
+func nextHandle() Handle { return Handle(cshim.NextHandle()) }
+
+// lookUp returns the record that a handle names, or nil.
+func lookUp(h Handle) record {
+	if r := registry.records[h]; r != nil {
+		return r
+	}
+	gatherOne(h)
+	return registry.records[h]
 }
 
 // find looks up a record of the wanted kind.
 func find[R record](h Handle) (R, error) {
-	found := registry.records[h]
+	found := lookUp(h)
 	r, ok := found.(R)
 	switch {
 	case ok:
 		return r, nil
 	case found != nil:
 		return r, Errorf(unix.ESRCH, "handle %d is of the wrong kind: it names a %s", h, found.kind())
-	case h == 0 || h > registry.lastHandle:
+	case h == 0 || uint64(h) > cshim.LastHandle():
 		return r, Errorf(unix.ESRCH, "handle %d was never issued", h)
 	default:
 		return r, Errorf(unix.ESRCH, "handle %d is stale: it was already joined, released or detached", h)
@@ -110,16 +110,5 @@ func threadOf(native *cshim.Thread) *Thread {
 	if native == nil {
 		return nil
 	}
-	return registry.records[Handle(native.Handle())].(*Thread)
+	return lookUp(Handle(native.Handle())).(*Thread)
 }
-
-// Gauge counts what exists now, the most at once, and all there ever were.
-type Gauge struct{ Live, Peak, Total uint64 }
-
-func (g *Gauge) up() {
-	g.Live++
-	g.Total++
-	g.Peak = max(g.Peak, g.Live)
-}
-
-func (g *Gauge) down() { g.Live-- }

@@ -62,7 +62,7 @@ func (t *Thread) openScope(g *Group, background bool) *scope {
 	if g.shutdowns > 0 {
 		watch(t)
 	}
-	t.updateStop()
+	t.scopeChanged()
 	return s
 }
 
@@ -75,5 +75,12 @@ func (t *Thread) closeScope() {
 	}
 	s.group.changed.fire()
 	s.group.disposeIfUnused()
-	t.updateStop()
+	t.scopeChanged()
+}
+
+func (t *Thread) scopeChanged() {
+	if t.native != nil {
+		t.native.SetOffLanes(t.role == Helper || t.scope.group != defaultGroup)
+		t.updateStop()
+	}
 }

@@ -55,6 +55,10 @@ type Thread struct {
 	scope *scope
 	first scope
 
+	// plain is set if a lane could have made it, and lane once a joiner wants its stack for one.
+	plain *cshim.Sizes
+	lane  *lane
+
 	spawning bool
 	// claimed gives one party at a time the right to join the pthread and free what it holds.
 	claimed    bool
@@ -89,7 +93,7 @@ func label(kind string, h Handle, name string) string {
 func (t *Thread) register() {
 	t.born = cshim.Now()
 	registry.records[t.handle] = t
-	registry.threads.up()
+	cshim.Threads.Up()
 	if t.role == Helper {
 		registry.helpers++
 	}
@@ -99,7 +103,7 @@ func (t *Thread) register() {
 func (t *Thread) end() {
 	t.state, t.died = StateEnded, cshim.Now()
 	t.native = nil
-	registry.threads.down()
+	cshim.Threads.Down()
 	if t.role == Helper {
 		registry.helpers--
 	}

@@ -94,7 +94,7 @@ func (w *waiter) next(r cshim.Reply) cshim.Step {
 	}
 	t, _ := w.target.(*Thread)
 	if t != nil && t.claimIfDead() {
-		return t.reclaim(w.next)
+		return w.reclaim(t)
 	}
 	if w.deadline.Passed() {
 		w.leave()
@@ -134,10 +134,18 @@ func (w *waiter) joined(r cshim.Reply) cshim.Step {
 	lock()
 	t := w.target.(*Thread)
 	if r.Value != 0 {
-		return t.reclaim(w.next)
+		return w.reclaim(t)
 	}
 	t.claimed, t.unjoinable = false, !r.Abandoned
 	return w.next(r)
+}
+
+// reclaim expects the joiner of a plain thread to start another like it.
+func (w *waiter) reclaim(t *Thread) cshim.Step {
+	if t.plain != nil && w.result != nil {
+		t.lane = creatingLane(w.caller)
+	}
+	return t.reclaim(w.next)
 }
 
 // leave undoes enlist and lend.
