@@ -64,6 +64,7 @@ func (w *waiter) enlist(target task) cshim.Step {
 			}
 		}
 		w.self.setWaitsFor(target.base())
+		recheckShutdowns()
 	}
 	target.base().joining = target.base().joining || w.result != nil
 	return w.next(cshim.Reply{})
