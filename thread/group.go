@@ -69,11 +69,12 @@ func (g Group) RequestStop() error {
 }
 
 // Shutdown waits for the foreground threads. Then it closes the group, asks the background threads to
-// stop, drains the finalizers, runs the exit hooks and ends the helpers. It never waits for its
+// stop, drains the finalizers, ends the helpers and runs the exit hooks. It never waits for its
 // caller, and can be called again.
 //
 // The error names who is left. It is syscall.EBUSY if only background threads outlasted the grace,
-// and both syscall.ETIMEDOUT and the context's error if anything else outlasted ctx.
+// and both syscall.ETIMEDOUT and the context's error if anything else outlasted ctx. It is
+// syscall.EDEADLK if a foreground thread is itself waiting for the caller.
 func (g Group) Shutdown(ctx context.Context) error { return g.await(ctx, lifecycle.Shutdown) }
 
 // WaitForFinalizers waits for the finalizers that are queued now, or until ctx is done.
