@@ -5,17 +5,23 @@
 #include <unwind.h>
 
 #include "_cgo_export.h"
+#include "ts_lane.h"
 #include "ts_step.h"
 
 ts_thread *ts_finished;
 uint32_t ts_report_at_exit;
 
 /* The thread is not dead yet, only past its function. Whoever joins it frees what it holds. */
-static void announce(ts_thread *self) {
+static void list_as_finished(ts_thread *self) {
     self->next_finished = __atomic_load_n(&ts_finished, __ATOMIC_RELAXED);
     while (!__atomic_compare_exchange_n(&ts_finished, &self->next_finished, self, true,
                                         __ATOMIC_SEQ_CST, __ATOMIC_RELAXED)) {
     }
+}
+
+static void announce(ts_thread *self) {
+    if (!ts_lane_finish(self))
+        list_as_finished(self);
     uint32_t phase = __atomic_fetch_or(&self->phase, TS_FINISHED, __ATOMIC_SEQ_CST);
     if (phase & TS_WATCHED || __atomic_load_n(&ts_reaper.asleep, __ATOMIC_SEQ_CST))
         ts_reaper_ring();

@@ -170,6 +170,7 @@ func RequestGroupStop(c *cshim.Caller, h Handle) cshim.Step {
 
 func (g *Group) requestStop() {
 	g.stopRequested = true
+	g.gatherMembers()
 	for _, s := range g.members {
 		s.thread.updateStop()
 	}

@@ -52,6 +52,7 @@ func (s *shutdown) begin() cshim.Step {
 	g := s.group
 	g.hold()
 	g.shutdowns++
+	g.gatherMembers()
 	shutdowns = append(shutdowns, s)
 	for _, member := range g.members {
 		watch(member.thread)
