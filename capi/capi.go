@@ -1,4 +1,4 @@
-// Package capi is the C face of threadshim: importing it defines the functions of threadshim.h in
+// Package capi is the C face of threadshim: importing it defines the functions of the public headers in
 // the program or plugin that is being built.
 //
 // It checks and converts arguments, calls lifecycle, and turns errors into codes. It has no Go
@@ -16,6 +16,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	_ "github.com/threadshim/threadshim/capi/internal/win32" // for its functions
 	"github.com/threadshim/threadshim/cshim"
 	_ "github.com/threadshim/threadshim/include"      // for its headers
 	_ "github.com/threadshim/threadshim/internal/abi" // for its headers

@@ -1,10 +1,13 @@
 /* The thread's own locale, on top of newlocale and uselocale. */
 #include <errno.h>
+#include <fcntl.h>
 #include <langinfo.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include "threadshim.h"
 #include "ts_state.h"
@@ -59,7 +62,25 @@ static void replace(ts_state *state, locale_t owned, locale_t installed) {
     state->locale_label[length] = '\0';
 }
 
-int ts_locale_open(locale_t *out, int mask, const char *name, locale_t base) {
+/* glibc remembers a locale whose files it could not open or map as missing, for good. */
+static bool can_load(const char *name) {
+    if (strcmp(name, "C") == 0 || strcmp(name, "POSIX") == 0)
+        return true;
+    const size_t size =
+        4 << 20; /* no neighbour is write-only, so this takes a mapping of its own */
+    void *room = mmap(NULL, size, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (room == MAP_FAILED)
+        return false;
+    munmap(room, size);
+    int fd = open("/", O_PATH | O_CLOEXEC);
+    if (fd >= 0)
+        close(fd);
+    return fd >= 0 || (errno != EMFILE && errno != ENFILE);
+}
+
+static int open_locale(locale_t *out, int mask, const char *name, locale_t base) {
+    if (!can_load(name))
+        return ENOMEM;
     locale_t copy = 0;
     if (mask != LC_ALL_MASK && !(copy = duplocale(base)))
         return ENOMEM;
@@ -68,6 +89,14 @@ int ts_locale_open(locale_t *out, int mask, const char *name, locale_t base) {
     int code = errno == ENOMEM ? ENOMEM : EINVAL;
     if (copy)
         freelocale(copy);
+    return code;
+}
+
+int ts_locale_open(locale_t *out, int mask, const char *name, locale_t base) {
+    int cancel_state;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    int code = open_locale(out, mask, name, base);
+    pthread_setcancelstate(cancel_state, NULL);
     return code;
 }
 
@@ -123,7 +152,7 @@ static int set_locale(ts_state *state, int category, const char *name, bool glob
     if (name && !code && (global || !description))
         freelocale(locale);
     if (!description)
-        return ts_error(ENOMEM, "no memory for the locale");
+        return ts_error(ENOMEM, "no memory or descriptor for the locale");
     if (name && !global)
         ts_locale_use(locale);
     free(state->locale_name); /* only now: `name` may be this very string */
