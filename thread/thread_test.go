@@ -15,6 +15,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"golang.org/x/sys/unix"
 
 	"github.com/threadshim/threadshim/thread"
 	"github.com/threadshim/threadshim/thread/internal/native"
@@ -282,6 +283,8 @@ func TestManyThreadsAreWaitedForWithoutGosThreads(t *testing.T) {
 	if testing.Short() {
 		count = 300
 	}
+	// Linux 6.17 gives a process few futex buckets, which makes waking so many threads slow.
+	_ = unix.Prctl(unix.PR_FUTEX_HASH, unix.PR_FUTEX_HASH_SET_SLOTS, 1<<14, 0, 0)
 	debug.SetMaxThreads(100 + runtime.NumCPU())
 	gate := make(chan struct{})
 	var running, waiters sync.WaitGroup
