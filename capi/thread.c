@@ -83,7 +83,10 @@ int thread_request_stop(thread_handle thread) {
 }
 
 bool thread_stop_requested(void) {
-    return ts_local.self && __atomic_load_n(&ts_local.self->stop, __ATOMIC_ACQUIRE);
+    bool stop = ts_local.self && __atomic_load_n(&ts_local.self->stop, __ATOMIC_ACQUIRE);
+    if (stop)
+        ts_checkers_observe(); /* what the requester wrote */
+    return stop;
 }
 
 int thread_sleep(int64_t ms) {
@@ -96,6 +99,8 @@ int thread_sleep(int64_t ms) {
     bool stopped = ts_wait_while(ts_local.self ? &ts_local.self->stop : &never, 0,
                                  forever ? TS_NO_DEADLINE : ts_now() + ms * nanoseconds);
     errno = saved_errno;
+    if (stopped)
+        ts_checkers_observe();
     return stopped ? ts_error_static(ECANCELED, "this thread was asked to stop") : 0;
 }
 

@@ -5,6 +5,7 @@
 #include <sys/prctl.h>
 #include <time.h>
 
+#include "ts_checkers.h"
 #include "ts_thread.h"
 
 TS_THREAD_LOCAL ts_locals ts_local;
@@ -16,6 +17,7 @@ ts_thread *ts_thread_new(void) {
     __asm__("" : "+r"(thread));
     if (thread)
         memset(thread, 0, offsetof(ts_thread, name) + 1);
+    ts_checkers_keep(thread);
     return thread;
 }
 
@@ -116,14 +118,16 @@ static bool note_death(ts_thread *thread, void *result) {
 
 bool ts_join(ts_thread *thread) {
     void *result;
-    return pthread_join(thread->id, &result) == 0 && note_death(thread, result);
+    return ts_checkers_allow_join() && pthread_join(thread->id, &result) == 0 &&
+           note_death(thread, result);
 }
 
 bool ts_try_join(ts_thread *thread) {
     /* A thread that called pthread_detach on itself cannot be joined. Its descriptor is in our
      * memory all the same, and the kernel clears the id there when the thread is gone. */
     void *result = NULL;
-    int code = pthread_tryjoin_np(thread->id, &result);
+    int code =
+        ts_checkers_allow_try_join(thread->id) ? pthread_tryjoin_np(thread->id, &result) : EINVAL;
     bool dead = code == 0 || (code != EBUSY && ts_tid_of(thread->id) == 0);
     return dead && note_death(thread, result);
 }
