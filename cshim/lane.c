@@ -1,6 +1,7 @@
 /* The C side of lanes; ts_lane.h tells the idea. */
 #include <errno.h>
 #include <string.h>
+#include <sys/mman.h>
 
 #include "_cgo_export.h"
 #include "ts_lane.h"
@@ -114,12 +115,15 @@ int ts_lane_create(thread_handle *out, const thread_options *options, thread_fn 
     ts_checkers_observe();
     int saved_errno = errno, status = TS_NO_LANE;
     ts_thread *thread = prepare(lane, options, fn, arg);
+    size_t mend_size = lane->mend_size;
+    int protection = lane->protection;
     lane->creator = own_handle();
     if (move_in(lane, thread, TS_LANE_SPAWNING, origin)) {
         ts_count_up(&ts_counts.stacks);
         __atomic_add_fetch(&ts_counts.lane_starts, 1, __ATOMIC_RELAXED);
         thread_handle handle = *out = thread->handle;
-        status = ts_spawn(thread);
+        status =
+            mprotect((void *)thread->stack_low, mend_size, protection) ? errno : ts_spawn(thread);
         ts_checkers_publish();
         if (status ||
             !advance(lane, word_of(handle, TS_LANE_SPAWNING), word_of(handle, TS_LANE_RUNNING)))

@@ -44,15 +44,22 @@ type Sizes struct{ Stack, Guard, Default uintptr }
 
 func (l *Lane) load() uint64 { return atomic.LoadUint64(counter(&l.word)) }
 
-// Open opens the lane if it is shut. A lane for attaching has no memory or sizes.
-func (l *Lane) Open(memory Memory, sizes Sizes) bool {
+// Open opens the lane if it is shut. A lane for attaching has no stack, and takes zero values.
+func (l *Lane) Open(memory Memory, sizes Sizes, mending Mending) bool {
 	if l.load() != C.TS_LANE_SHUT {
 		return false
 	}
 	(*Thread)(&l.model).layOut(memory)
 	l.stack_size, l.guard_size, l.default_stack_size = C.size_t(sizes.Stack), C.size_t(sizes.Guard), C.size_t(sizes.Default)
+	l.mend_size, l.protection = C.size_t(mending.Size), C.int(unix.PROT_READ|unix.PROT_WRITE|unix.PROT_EXEC*bit(mending.Executable))
 	atomic.StoreUint64(counter(&l.word), C.TS_LANE_OPEN)
 	return true
+}
+
+// Mending is the part of a stack that each start must make usable again.
+type Mending struct {
+	Size       uintptr
+	Executable bool
 }
 
 // Handle returns that of the thread in the lane, or 0.

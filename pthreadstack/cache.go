@@ -73,8 +73,9 @@ func (c *Cache) New(layout Layout) (*Stack, error) {
 func (c *Cache) Put(s *Stack, now time.Duration) {
 	size := s.layout.Size()
 	s.painted = false
+	mended := c.mend(s)
 	c.mu.Lock()
-	fits := c.count < MaxCached && size <= MaxCachedStack && c.bytes+size <= MaxCachedBytes
+	fits := mended && c.count < MaxCached && size <= MaxCachedStack && c.bytes+size <= MaxCachedBytes
 	if fits {
 		if c.shelves == nil {
 			c.shelves = map[Layout][]entry{}
@@ -87,6 +88,12 @@ func (c *Cache) Put(s *Stack, now time.Duration) {
 	if !fits {
 		c.Discard(s)
 	}
+}
+
+// Mending tells somebody who reuses a stack without Put what to do in its place: mprotect that many
+// bytes at the low end of the usable stack.
+func (c *Cache) Mending(s *Stack) (size uintptr, executable bool) {
+	return uintptr(len(s.foreignGuard())), c.Executable
 }
 
 // Discard unmaps a stack, so that nothing of its contents stays in the process.

@@ -32,6 +32,8 @@ typedef struct ts_lane {
     /* For creating: the options that the stack was made for, and a thread that is laid out on it.
      */
     size_t stack_size, guard_size, default_stack_size;
+    size_t mend_size; /* where another runtime may leave a guard of its own; see pthreadstack */
+    int protection;
     ts_thread model;
 } ts_lane;
 

@@ -42,9 +42,11 @@ func lanesAllowed() bool {
 // openForCreate takes the lock, and reports whether the lane took the stack over. Only the reaper's
 // next round would notice a thread in it that nobody joins, so there has to be one.
 func (l *lane) openForCreate(stack *pthreadstack.Stack, sizes cshim.Sizes) bool {
+	var mending cshim.Mending
+	mending.Size, mending.Executable = stacks.Mending(stack)
 	lock()
 	defer unlock()
-	if !lanesAllowed() || cshim.ReaperAsleep() || !l.native().Open(memoryOf(stack), sizes) {
+	if !lanesAllowed() || cshim.ReaperAsleep() || !l.native().Open(memoryOf(stack), sizes, mending) {
 		return false
 	}
 	l.stack, l.sizes, reaper.busy = stack, sizes, true
@@ -53,7 +55,7 @@ func (l *lane) openForCreate(stack *pthreadstack.Stack, sizes cshim.Sizes) bool 
 }
 
 func (l *lane) openForAttach() {
-	if lanesAllowed() && l.native().Open(cshim.Memory{}, cshim.Sizes{}) {
+	if lanesAllowed() && l.native().Open(cshim.Memory{}, cshim.Sizes{}, cshim.Mending{}) {
 		openLanes |= 1 << l.number
 	}
 }

@@ -132,6 +132,18 @@ SCRIPT(an_unjoined_stack_is_unmapped_with_no_further_call) {
     EVENTUALLY(stack_page && msync(stack_page, 1, MS_ASYNC) != 0);
 }
 
+static void *leave_a_guard(void *arg) {
+    char *low = (char *)__builtin_frame_address(0) - thread_stack_remaining() + 2 * getpagesize();
+    *(volatile char *)low = 1;
+    OK(mprotect((void *)((uintptr_t)low & -(uintptr_t)getpagesize()), 1, PROT_NONE));
+    return arg;
+}
+
+SCRIPT(a_guard_that_another_runtime_leaves_is_lifted) {
+    for (int i = 0; i < 100; i++)
+        join(start(NULL, leave_a_guard, NULL));
+}
+
 static void *cancel_self(void *arg) {
     pthread_cancel(pthread_self());
     pthread_testcancel();
