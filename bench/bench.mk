@@ -16,7 +16,8 @@ BENCH_PROGRAMS ?= threadshim pthreads pool channels \
 	$(call bench_if,mono,pkg-config mono-2 && command -v mcs)
 
 bench_package = $(shell pkg-config --cflags --libs $(1))
-bench_threadshim = -Iinclude -Iinclude/threadshim/win32 -L$(BUILD) -lthreadshim -Wl,-rpath,'$$ORIGIN/..'
+bench_threadshim = -Iinclude -Iinclude/threadshim/win32 -DTHREADSHIM_NO_CRT_REDIRECT \
+	-L$(BUILD) -lthreadshim -Wl,-rpath,'$$ORIGIN/..'
 bench_libuv = $(call bench_package,libuv)
 bench_cpython = $(call bench_package,python3-embed) \
 	-DPYTHON_HOME='"$(shell pkg-config --variable=prefix python3-embed)"'

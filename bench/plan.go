@@ -68,14 +68,10 @@ func makePlan(o options, m machine) (*plan, error) {
 		}
 	}
 	for _, r := range o.rows {
-		if !slices.Contains(works[r.ours.program], r.ours.work) {
-			p.skipped = append(p.skipped, fmt.Sprintf("%q, which the program %s lacks", r.title, r.ours.program))
-			continue
-		}
 		p.addRow(r, func(r run) bool { return slices.Contains(works[r.program], r.work) })
 	}
 	if len(p.comparisons) == 0 {
-		return nil, fmt.Errorf("there is no row to run; skipped: %q", p.skipped)
+		return nil, errors.New("there is no row to run")
 	}
 	return p, nil
 }

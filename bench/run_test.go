@@ -100,7 +100,7 @@ func TestRealRunOnAMachineWithoutOptionalPeers(t *testing.T) {
 	succeed(t, "env", "PKG_CONFIG_PATH=", "PKG_CONFIG_LIBDIR="+build,
 		"make", "-C", "..", "BUILD="+build, "JDK="+build, "CXX=no-such-compiler", "bench-programs")
 
-	names := "serial,burst,cold,stack,parallel,calls,attach,rand,strtok,pool,load"
+	names := "serial,burst,cold,stack,parallel,calls,attach,rand,strtok,lock,pool,load"
 	out, err := benchOnOneCore(dir, "-rows", names, "-rounds", "1", "-time", "1ms", "-chart", svg)
 	require.NoError(t, err)
 	for _, r := range rows {

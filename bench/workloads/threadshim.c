@@ -1,9 +1,6 @@
 /* threadshim, with its default options. */
 #include <threadshim.h>
-#if __has_include(<windows.h>)
 #include <windows.h>
-#define HAS_WIN32
-#endif
 
 #include "bench.h"
 
@@ -41,7 +38,6 @@ static long tokens(void) {
     return split_lines(crt_strtok);
 }
 
-#ifdef HAS_WIN32
 static CRITICAL_SECTION section;
 
 static void enter(void) {
@@ -58,9 +54,6 @@ static long locks(void) {
     DeleteCriticalSection(&section);
     return count;
 }
-#else
-#define locks NULL
-#endif
 
 static long stacks_cached(void) {
     thread_stats stats = THREAD_STATS_INIT;
