@@ -107,7 +107,7 @@ func (o *Options) openLocale() (crtstate.Locale, error) {
 	locale, err := crtstate.OpenLocale(*o.Locale)
 	switch {
 	case errors.Is(err, unix.ENOMEM):
-		err = Errorf(unix.ENOMEM, "no memory for locale %q", *o.Locale)
+		err = Errorf(unix.ENOMEM, "no memory or descriptor for locale %q", *o.Locale)
 	case err != nil:
 		err = Errorf(unix.EINVAL, "locale %q is not installed (see `locale -a`)", *o.Locale)
 	}

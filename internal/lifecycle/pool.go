@@ -70,11 +70,27 @@ func (p *pool) staff(c *cshim.Caller, then func(cshim.Reply, error) cshim.Step) 
 	return create(c, spec, new(Handle), func(t *Thread, err error) cshim.Step {
 		lock()
 		if t == nil {
-			p.starting--
-			p.group.disposeIfUnused()
+			p.startFailed()
 		}
 		return then(cshim.Reply{Abandoned: c.Abandoned()}, err)
 	})
+}
+
+// startFailed wakes the waiters that counted on the helper, so that they try to start one
+// themselves. Those that lent their place need not if another helper will come to the queue.
+func (p *pool) startFailed() {
+	p.starting--
+	p.group.changed.fire()
+	if p.running+p.free+p.starting == 0 {
+		for e := p.queue.Front(); e != nil; e = e.Next() {
+			job := e.Value.(*Call)
+			for _, t := range job.lenders {
+				t.takePlaceBack()
+			}
+			job.ended.fire()
+		}
+	}
+	p.group.disposeIfUnused()
 }
 
 // deserted reports whether no helper will come to the queue.
