@@ -19,8 +19,10 @@ void ts_count_up(ts_gauge *gauge) {
     }
 }
 
-static void count_down(ts_gauge *gauge) {
-    __atomic_sub_fetch(&gauge->live, 1, __ATOMIC_RELEASE);
+static void count_live(bool with_stack, int change) {
+    __atomic_add_fetch(&ts_counts.threads.live, change, __ATOMIC_RELAXED);
+    if (with_stack)
+        __atomic_add_fetch(&ts_counts.stacks.live, change, __ATOMIC_RELAXED);
 }
 
 static thread_handle next_handle(void) {
@@ -80,6 +82,26 @@ static bool move_in(ts_lane *lane, ts_thread *thread, unsigned phase, uintptr_t 
     return thread;
 }
 
+/* Opens the lane again, unless Go has shut it. Whoever finds it open finds the counters settled. */
+static bool move_out(ts_lane *lane, uint64_t word, bool with_stack) {
+    count_live(with_stack, -1);
+    bool out = change(lane, word, TS_LANE_OPEN);
+    if (!out)
+        count_live(with_stack, 1);
+    return out;
+}
+
+/* As for a start from Go, no handler may run on the thread before its trampoline has. */
+static int spawn(ts_thread *thread, size_t mend_size, int protection) {
+    if (mprotect((void *)thread->stack_low, mend_size, protection) != 0)
+        return errno;
+    uint64_t mask = thread->signal_mask = ts_mask_signals(SIG_BLOCK, TS_HOST_SIGNALS);
+    int code = ts_spawn(thread);
+    ts_checkers_publish();
+    ts_mask_signals(SIG_SETMASK, mask);
+    return code;
+}
+
 static void free_created(ts_thread *thread) {
     if (thread && thread->state)
         ts_state_free(thread->state);
@@ -102,7 +124,6 @@ static ts_thread *prepare(const ts_lane *lane, const thread_options *o, thread_f
     thread->handle = next_handle();
     thread->fn = (uintptr_t)fn;
     thread->arg = (uintptr_t)arg;
-    thread->signal_mask = ts_mask_signals(SIG_BLOCK, 0);
     return thread;
 }
 
@@ -122,9 +143,7 @@ int ts_lane_create(thread_handle *out, const thread_options *options, thread_fn 
         ts_count_up(&ts_counts.stacks);
         __atomic_add_fetch(&ts_counts.lane_starts, 1, __ATOMIC_RELAXED);
         thread_handle handle = *out = thread->handle;
-        status =
-            mprotect((void *)thread->stack_low, mend_size, protection) ? errno : ts_spawn(thread);
-        ts_checkers_publish();
+        status = spawn(thread, mend_size, protection);
         if (status ||
             !advance(lane, word_of(handle, TS_LANE_SPAWNING), word_of(handle, TS_LANE_RUNNING)))
             status = TS_GO(tsGoLaneSpawned, handle, status, out);
@@ -174,12 +193,10 @@ int ts_lane_join(thread_handle handle, void **result) {
     bool dead = join_or_abandon(thread, handle);
     bool usual =
         dead && thread->outcome != THREAD_OUTCOME_CANCELLED && !thread->overflow.reserve_open;
-    if (usual && change(lane, joining | TS_LANE_FINISHED, TS_LANE_OPEN)) {
+    if (usual && move_out(lane, joining | TS_LANE_FINISHED, true)) {
         if (result)
             *result = (void *)thread->result;
         free_created(thread);
-        count_down(&ts_counts.stacks);
-        count_down(&ts_counts.threads);
     } else {
         status = TS_GO(tsGoLaneJoined, handle, dead, false, (GoUintptr *)result);
     }
@@ -207,12 +224,14 @@ int ts_lane_attach(const thread_options *options, uintptr_t origin) {
 
 int ts_lane_detach(void) {
     ts_thread *self = ts_local.self;
-    if (!self || !self->attached || !self->lane || self->endings || self->failed || ts_forked ||
-        !change(self->lane, word_of(self->handle, TS_LANE_RUNNING), TS_LANE_OPEN))
+    if (!self || !self->attached || !self->lane || self->endings || self->failed || ts_forked)
+        return TS_NO_LANE;
+    uint64_t word = word_of(self->handle, TS_LANE_RUNNING);
+    if (__atomic_load_n(&self->lane->word, __ATOMIC_RELAXED) != word ||
+        !move_out(self->lane, word, false))
         return TS_NO_LANE;
     int saved_errno = errno;
     ts_disown();
-    count_down(&ts_counts.threads);
     errno = saved_errno;
     return 0;
 }
