@@ -24,3 +24,12 @@ _threadshim_add_targets("${library}" "${PROJECT_SOURCE_DIR}/include" GLOBAL)
 add_dependencies(threadshim::threadshim threadshim_library)
 set(threadshim_SUPPRESSIONS "${PROJECT_SOURCE_DIR}/threadshim.supp" CACHE INTERNAL "")
 set(threadshim_VERSION_SCRIPT "${PROJECT_SOURCE_DIR}/packaging/threadshim.map" CACHE INTERNAL "")
+
+# The capitalised names are not in the sources, since a Go module cannot hold both spellings.
+file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/win32")
+foreach(name Windows.h Process.h)
+  string(TOLOWER ${name} lower)
+  file(CREATE_LINK "${PROJECT_SOURCE_DIR}/include/threadshim/win32/${lower}"
+       "${PROJECT_BINARY_DIR}/win32/${name}" SYMBOLIC)
+endforeach()
+target_include_directories(threadshim::win32 INTERFACE "${PROJECT_BINARY_DIR}/win32")

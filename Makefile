@@ -25,12 +25,10 @@ demo: $(BUILD)/wordcount ## count the words under DIR, a thread a file
 
 test: ## run every test
 	$(GO) test -count=1 -timeout=14m ./...
+	$(GO) test -count=1 -race -short ./thread/...
 
 lint: ## run the linters
-	$(GO) vet ./...
-	CGO_CFLAGS='$(CFLAGS) $(WARNINGS) -Wno-unused-parameter' $(GO) build ./...
-	$(GO) run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0 run
-	clang-format --dry-run --Werror $(C_SOURCES)
+	GO='$(GO)' .ci/lint
 
 format: ## format the Go and C sources
 	gofmt -w .

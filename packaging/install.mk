@@ -35,6 +35,8 @@ install: $(if $(and $(SUDO_USER),$(wildcard $(LIBRARY))),,$(LIBRARY)) ## install
 	@ln -sf libthreadshim.so.$(VERSION) "$(to_libdir)/$(SONAME)"
 	@ln -sf $(SONAME) "$(to_libdir)/libthreadshim.so"
 	@$(call put,$(HEADERS),$(to_prefix))
+	@ln -sf windows.h "$(to_prefix)/include/threadshim/win32/Windows.h"
+	@ln -sf process.h "$(to_prefix)/include/threadshim/win32/Process.h"
 	@$(call fill,$(PKGCONFIG),packaging/pkgconfig,$(to_libdir)/pkgconfig)
 	@$(call fill,$(CMAKE_PACKAGE),packaging/cmake,$(to_libdir)/cmake/threadshim)
 	@install -Dm644 -t "$(to_libdir)/cmake/threadshim" packaging/cmake/threadshim-targets.cmake
