@@ -12,13 +12,14 @@ import (
 // idle ones for good, so all that it can need are started at load: one for each processor that it
 // uses, one to wait for timers, and one that is idle or about to be. _runtime/idle_thread.go makes
 // it do with those.
-const maxProcessors, extraThreads = 8, 2
+const minProcessors, maxProcessors, extraThreads = 4, 8, 2
 
 // Variables are initialised before any init function lets the loading finish.
 var _ = startRuntimeThreads()
 
 func startRuntimeThreads() int {
-	processors := min(runtime.GOMAXPROCS(0), maxProcessors)
+	// A thread that waits in C keeps its processor for a while, so there are more of them than CPUs.
+	processors := min(max(2*runtime.NumCPU(), minProcessors), maxProcessors)
 	runtime.GOMAXPROCS(processors)
 
 	// This goroutine is locked to the first thread, and each of the others takes one more.
