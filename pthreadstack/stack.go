@@ -119,7 +119,7 @@ func Borrow(base unsafe.Pointer, layout Layout) (*Stack, error) {
 
 // Unguard makes all of a borrowed stack writable again, for its owner.
 func (s *Stack) Unguard() error {
-	return unix.Mprotect(s.protected(), unix.PROT_READ|unix.PROT_WRITE)
+	return unix.Mprotect(s.memory[:len(s.protected())+len(s.foreignGuard())], unix.PROT_READ|unix.PROT_WRITE)
 }
 
 // Wipe zeroes everything that a thread can have written, after Unguard.
