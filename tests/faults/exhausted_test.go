@@ -86,3 +86,8 @@ func TestGosRuntimeOutlastsAShortage(t *testing.T) {
 		inEach(t, []string{"threads", "address_space"}, exhausted(t).Env("GOMAXPROCS=64", "GLIBC_TUNABLES="), "go_keeps_working", groups)
 	})
 }
+
+func TestALocaleThatCannotBeLoadedNowIsNotLost(t *testing.T) {
+	t.Parallel()
+	inEach(t, []string{"descriptors", "address_space", "mappings"}, exhausted(t), "a_locale_is_not_lost")
+}

@@ -65,6 +65,7 @@ func (g *group) status() unix.Errno { return codeIf(g.released, unix.ESRCH) }
 type model struct {
 	tasks    []*task
 	groups   []*group
+	usual    *group   // the default one
 	scopes   []*group // the attaches of the thread that makes the calls
 	hooksRun uint64
 }
@@ -75,13 +76,19 @@ func (m *model) find(picks func(*task) bool) []*task {
 
 func (m *model) count(picks func(*task) bool) uint64 { return uint64(len(m.find(picks))) }
 
-// admission is the status of a create, or of an attach, in the group.
+// current is the group that handle 0 stands for.
+func (m *model) current() *group {
+	if len(m.scopes) == 0 {
+		return m.usual
+	}
+	return m.scopes[len(m.scopes)-1]
+}
+
+// admission is the status of a create, or of an attach, in a group that was found.
 func (m *model) admission(g *group, attaching bool) unix.Errno {
 	attached := slices.Contains(m.scopes, g)
 	members := bit(attached) + m.count(func(k *task) bool { return k.group == g && !k.isCall && k.state != ended })
 	switch {
-	case g.released:
-		return unix.ESRCH
 	case g.closed:
 		return unix.ESHUTDOWN
 	case attaching && attached:

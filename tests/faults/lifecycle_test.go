@@ -14,7 +14,7 @@ func TestTheLifeCycleFollowsItsModel(t *testing.T) {
 	t.Parallel()
 	program := suite(t, "puppet.c", "ways.c")
 	rapid.Check(t, func(t *rapid.T) {
-		l := &lifeCycle{puppet: startPuppet(t, program)}
+		l := &lifeCycle{puppet: startPuppet(t, program), model: model{usual: &group{}}}
 		l.CreateGroup(t)
 		t.Repeat(rapid.StateMachineActions(l))
 		l.windUp(t)
@@ -62,25 +62,48 @@ func (l *lifeCycle) awaitEnd(t *rapid.T, k *task) {
 	require.Contains(t, []unix.Errno{0, codeIf(k.released, unix.ESRCH)}, code)
 }
 
-func (l *lifeCycle) Create(t *rapid.T) {
+// drawGroup returns a group, a handle that names it, and the status of looking that up.
+func (l *lifeCycle) drawGroup(t *rapid.T) (*group, uint64, unix.Errno) {
+	if rapid.IntRange(0, 3).Draw(t, "current") == 3 {
+		return l.current(), 0, 0
+	}
 	g := recent(t, l.groups)
-	k := &task{group: g, slot: l.slots, state: suspended, released: rapid.Bool().Draw(t, "released"), background: rapid.Bool().Draw(t, "background")}
+	return g, g.handle, g.status()
+}
+
+func (l *lifeCycle) Create(t *rapid.T) {
+	g, handle, status := l.drawGroup(t)
+	k := &task{group: g, released: rapid.Bool().Draw(t, "released"), background: rapid.Bool().Draw(t, "background")}
+	if rapid.Bool().Draw(t, "suspended") {
+		k.state = suspended
+	}
+	l.create(t, k, cmp.Or(status, l.admission(g, false)), handle, k.flags(), rapid.Uint64Range(0, 7).Draw(t, "setup"))
+}
+
+// CreatePlain joins a few threads without options and leaves one running. Those take a shorter way.
+func (l *lifeCycle) CreatePlain(t *rapid.T) {
+	for rounds := rapid.IntRange(0, 2).Draw(t, "joined"); rounds >= 0; rounds-- {
+		k := &task{group: l.current()}
+		if l.create(t, k, l.admission(k.group, false), 0, 0, 0); rounds > 0 && k.handle != 0 {
+			l.end(t, k)
+		}
+	}
+}
+
+func (l *lifeCycle) create(t *rapid.T, k *task, want unix.Errno, group, flags, setup uint64) {
+	k.slot = l.slots
 	l.slots++
-	flags := k.flags() &^ (suspendedFlag * bit(rapid.Bool().Draw(t, "runs")))
-	want := l.admission(g, false)
-	handle := l.expect(want, "create", g.handle, flags, k.slot, rapid.Uint64Range(0, 7).Draw(t, "setup"))[0]
+	handle := l.expect(want, "create", group, flags, k.slot, setup)[0]
 	if want != 0 {
 		require.Zero(t, handle)
 		return
 	}
 	k.handle = l.issued(t, handle)
 	l.tasks = append(l.tasks, k)
-	if flags&suspendedFlag == 0 {
+	if k.state != suspended {
 		l.run(k)
 	}
 }
-
-func (l *lifeCycle) CreateMore(t *rapid.T) { l.Create(t) }
 
 func (l *lifeCycle) BeginCall(t *rapid.T) {
 	g := recent(t, l.groups)
@@ -167,9 +190,9 @@ func (l *lifeCycle) Look(t *rapid.T) {
 func (l *lifeCycle) Trim(*rapid.T) { l.expect(0, "trim") }
 
 func (l *lifeCycle) Attach(t *rapid.T) {
-	g := recent(t, l.groups)
-	want := l.admission(g, true)
-	if l.expect(want, "attach", g.handle); want == 0 {
+	g, handle, status := l.drawGroup(t)
+	want := cmp.Or(status, l.admission(g, true))
+	if l.expect(want, "attach", handle); want == 0 {
 		l.scopes = append(l.scopes, g)
 	}
 }
@@ -229,13 +252,20 @@ func (l *lifeCycle) shutdown(t *rapid.T, g *group) {
 	g.hooks, g.hooksRan, g.closed, g.stopped = 0, true, true, true
 }
 
-// Check runs after every action.
+// Check runs after every action. It does not always look, since that too can change the way taken.
 func (l *lifeCycle) Check(t *rapid.T) {
+	if rapid.Bool().Draw(t, "looks") {
+		l.compare(t)
+	}
+}
+
+func (l *lifeCycle) compare(t *rapid.T) {
 	counts := l.expect(0, "count")
 	require.Equal(t, append(l.counts(), l.hooksRun), counts[:4], "threads, handles, calls and hooks")
 	require.Equal(t, len(l.scopes) > 0, counts[4] != 0, "thread_self")
 	for _, k := range l.tasks[max(len(l.tasks)-3, 0):] {
 		if info := l.expect(k.status(false), "info", k.handle); k.status(false) == 0 {
+			k.group.handle = cmp.Or(k.group.handle, info[3]) // only this tells the default group's
 			require.Equal(t, []uint64{k.state, k.outcome, k.group.handle}, []uint64{info[0], info[1], info[3]})
 			if k.state != ended {
 				require.Equal(t, k.flags(), info[2]&(autoRelease|background|foreground|suspendedFlag))
@@ -266,7 +296,7 @@ func (l *lifeCycle) windUp(t *rapid.T) {
 		l.expect(g.status(), "group_release", g.handle)
 		g.released = true
 	}
-	if l.Check(t); !lingers {
+	if l.compare(t); !lingers {
 		require.Zero(t, l.expect(0, "count")[5], "stacks, states, groups and callbacks")
 	}
 }

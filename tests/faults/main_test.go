@@ -26,13 +26,14 @@ func TestMain(m *testing.M) {
 // suite builds a file of cases from testdata, with the other sources there that it needs.
 func suite(t testing.TB, name string, others ...string) host.Cmd {
 	t.Helper()
-	for i, other := range others {
-		others[i] = host.Path("tests/faults/testdata", other)
+	flags := []string{"-I", host.Path("include/threadshim/win32")}
+	for _, other := range others {
+		flags = append(flags, host.Path("tests/faults/testdata", other))
 	}
-	return host.Suite(t, host.Linked, "../faults/testdata/"+name, others...)
+	return host.Suite(t, host.Linked, "../faults/testdata/"+name, flags...)
 }
 
-var plannedFailure = regexp.MustCompile(`^threadshim: .* failed: (as planned|a finalizer ended its thread)\n$`)
+var plannedFailure = regexp.MustCompile(`^threadshim: .* failed: (as planned|a finalizer ended its thread|no helper could be started: .*)\n$`)
 
 // requireOnlyPlannedFailures allows the reports of the failures that a host planned and left uncollected.
 func requireOnlyPlannedFailures(t *testing.T, stderr string) {

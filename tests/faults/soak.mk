@@ -6,7 +6,7 @@ SOAK_SOURCES := $(addprefix tests/faults/testdata/,soak.c ways.c) $(addprefix te
 .PHONY: soak
 
 $(BUILD)/soak: $(SOAK_SOURCES) $(LIBRARY)
-	$(CC) $(CFLAGS) $(WARNINGS) -D_GNU_SOURCE -Itests/hosts/support $(SOAK_SOURCES) -o $@ $(LINK_THREADSHIM)
+	$(CC) $(CFLAGS) $(WARNINGS) -D_GNU_SOURCE -Itests/hosts/support -Iinclude/threadshim/win32 $(SOAK_SOURCES) -o $@ $(LINK_THREADSHIM)
 
 # Without glibc's caches the heap can be compared to the byte. Planned failures are reported.
 soak: private SHELL := bash -o pipefail

@@ -18,3 +18,9 @@ func TestEveryOperationMixesWithEveryOther(t *testing.T) {
 		requireOnlyPlannedFailures(t, stress.Succeed(t).Stderr)
 	}
 }
+
+func TestNobodyWaitsForAHelperThatCouldNotStart(t *testing.T) {
+	t.Parallel()
+	stress := suite(t, "stress.c", "ways.c", "unreliable_spawn.c").With("stress", "8", fmt.Sprint(*stressOperations), fmt.Sprint(*stressSeed))
+	requireOnlyPlannedFailures(t, stress.Succeed(t).Stderr)
+}

@@ -6,6 +6,8 @@
  * Both print the name of each call that failed. */
 #include <locale.h>
 #include <poll.h>
+#include <process.h>
+#include <windows.h>
 
 #include "inject.h"
 #include "ways.h"
@@ -58,6 +60,12 @@ static void create(void) {
     TRY(thread_join(thread, &result), false);
     CHECK(result == &runs && runs == 1);
     TRY(thread_trim(), false);
+}
+
+/* After a create and a join, the next ones like them need not enter Go. */
+static void create_again(void) {
+    join(start(&options, return_arg, NULL));
+    create();
 }
 
 static void *allocate_or_fail(void *context, size_t size, size_t alignment) {
@@ -119,6 +127,40 @@ static void *attach_here(void *unused) {
 
 static void attach(void) {
     on_pthread(attach_here, NULL);
+}
+
+static void attach_again(void) {
+    OK(thread_attach(NULL));
+    OK(thread_detach());
+    TRY(thread_attach(NULL), !thread_self());
+    TRY(thread_detach(), false);
+}
+
+static unsigned run_windows(void *arg) {
+    return run(arg) == arg ? 7 : 0;
+}
+
+static int begin_windows_thread(HANDLE *out) {
+    int saved_errno = errno;
+    if ((*out = (HANDLE)_beginthreadex(NULL, 0, run_windows, NULL, 0, NULL)))
+        return 0;
+    int code = errno == EACCES ? ENOMEM : errno;
+    errno = saved_errno;
+    return code;
+}
+
+static void *create_as_on_windows_here(void *unused) {
+    HANDLE thread;
+    DWORD code;
+    TRY(begin_windows_thread(&thread), runs == 0);
+    TRY(WaitForSingleObject(thread, INFINITE), false);
+    CHECK(GetExitCodeThread(thread, &code) && code == 7 && CloseHandle(thread));
+    return unused;
+}
+
+/* The last error is state, which only the thread's end frees. */
+static void create_as_on_windows(void) {
+    on_pthread(create_as_on_windows_here, NULL);
 }
 
 static void attach_main(void) {
@@ -252,6 +294,9 @@ static const struct use {
 #define IN_GROUP(name)                                                                             \
     { #name, NULL, name }
              ALONE(create),
+             ALONE(create_again),
+             ALONE(create_as_on_windows),
+             ALONE(attach_again),
              ALONE(create_on_own_stack),
              ALONE(create_with_every_option),
              ALONE(end),

@@ -2,7 +2,9 @@
  * what the process holds to stay flat. LEAK plants one, to show that it would be seen. */
 #include <locale.h>
 #include <poll.h>
+#include <process.h>
 #include <sys/mman.h>
+#include <windows.h>
 
 #include "ways.h"
 
@@ -24,6 +26,12 @@ static void collect(int (*join_fn)(uint64_t, void **), uint64_t handle, enum end
 
 static void joined(thread_options *options, enum ending ending) {
     collect(thread_join, launch(options, ending), ending);
+}
+
+/* Plain threads that follow each other take a shorter way. */
+static void joined_plain(thread_options *options, enum ending ending) {
+    (void)options;
+    joined(NULL, ending);
 }
 
 static void resumed_and_awaited(thread_options *options, enum ending ending) {
@@ -74,6 +82,29 @@ static void overflowed(thread_options *options, enum ending ending) {
     options->flags |= THREAD_CATCH_OVERFLOW;
     options->stack_size = 32 << 10;
     REFUSED(thread_join(start(options, recurse, options), NULL), EOWNERDEAD, "overflow");
+}
+
+static void end_without_result(void *ending) {
+    end_as_told(ending);
+}
+
+static unsigned end_on_windows(void *ending) {
+    end_as_told(ending);
+    _endthreadex(0);
+}
+
+/* A failure would end the process, as it does on Windows. */
+static void windows_awaited(thread_options *options, enum ending ending) {
+    (void)options;
+    HANDLE thread = (HANDLE)_beginthreadex(NULL, 0, end_on_windows,
+                                           (void *)(uintptr_t)(ending % FAILS), 0, NULL);
+    CHECK(thread && WaitForSingleObject(thread, INFINITE) == WAIT_OBJECT_0 && CloseHandle(thread));
+}
+
+static void windows_unawaited(thread_options *options, enum ending ending) {
+    (void)options;
+    CHECK(_beginthread(end_without_result, 0, (void *)(uintptr_t)(ending % FAILS)) !=
+          (uintptr_t)-1);
 }
 
 static void *attach_and_end(void *ending) {
@@ -142,22 +173,28 @@ static void pool_helper(thread_options *options, enum ending ending) {
     end_group(group);
 }
 
-static void finalize_as_told(void *ending) {
-    end_as_told(ending);
-}
-
 static void finalizer(thread_options *options, enum ending ending) {
     thread_group_handle group = group_with(options);
-    OK(thread_finalize(group, finalize_as_told, (void *)(uintptr_t)(ending % AWAITS_STOP)));
+    OK(thread_finalize(group, end_without_result, (void *)(uintptr_t)(ending % AWAITS_STOP)));
     end_group(group);
 }
 
-static way *const ways[] = {joined,         resumed_and_awaited,
-                            polled,         released,
-                            auto_released,  detached_by_itself,
-                            overflowed,     attached,
-                            never_attached, primary,
-                            never_resumed,  pool_helper,
+static way *const ways[] = {joined,
+                            joined_plain,
+                            joined_plain,
+                            windows_awaited,
+                            windows_unawaited,
+                            resumed_and_awaited,
+                            polled,
+                            released,
+                            auto_released,
+                            detached_by_itself,
+                            overflowed,
+                            attached,
+                            never_attached,
+                            primary,
+                            never_resumed,
+                            pool_helper,
                             finalizer};
 enum { WAYS = sizeof ways / sizeof *ways, LAP = WAYS * ENDINGS * SETUPS, WORKERS = 2, LOOKS = 10 };
 

@@ -22,6 +22,22 @@ static int one_of(int code, const int *allowed, const char *call, int line) {
     return code;
 }
 
+/* True if unreliable_spawn.c is linked in. */
+__attribute__((weak)) bool starts_fail;
+
+/* Gives the status of a call that may need a new thread, repeated until it got one. */
+#define PERSIST(call)                                                                              \
+    ({                                                                                             \
+        int status_;                                                                               \
+        while ((status_ = (call)) == EAGAIN && starts_fail) {                                      \
+        }                                                                                          \
+        status_;                                                                                   \
+    })
+
+static bool got_no_helper(int code) {
+    return starts_fail && code == EOWNERDEAD && strstr(thread_last_error(), "no helper");
+}
+
 static __thread unsigned seed;
 
 static unsigned pick(unsigned choices) {
@@ -38,12 +54,13 @@ typedef union task {
 } task;
 
 static uint64_t threads[24], calls[8];
+static uint64_t passing; /* a thread that its creator is about to join */
 static thread_group_handle groups[3];
 static long uncollected; /* handles that exactly one join or release must still succeed on */
 static int null_fd;
 
 static task any_thread(void) {
-    return (task){LOAD(ANY(threads))};
+    return (task){pick(4) ? LOAD(ANY(threads)) : LOAD(passing)};
 }
 
 static task any_task(void) {
@@ -74,7 +91,7 @@ static void collect(task t) {
     ADD(uncollected, -1);
     if (!joins)
         OK(code);
-    else if (!t.droppable || code != ECANCELED)
+    else if (!(t.droppable && code == ECANCELED) && !got_no_helper(code))
         check_ending(t.ending, code, result);
 }
 
@@ -97,13 +114,32 @@ static void create(void) {
     collect((task){SWAP(ANY(threads), t.word)});
 }
 
+/* Plain threads that their creator joins take a shorter way, until somebody else looks at them. */
+static void create_and_join(void) {
+    for (int rounds = pick(6); rounds > 0; rounds--) {
+        task t = {.ending = pick(2) ? RETURNS : pick(AWAITS_STOP)};
+        thread_handle handle;
+        OK(PERSIST(thread_create(&handle, NULL, end_as_told, (void *)(uintptr_t)t.ending)));
+        t.handle = handle;
+        ADD(uncollected, 1);
+        SWAP(passing, t.word);
+        void *result;
+        int code = thread_join(handle, &result);
+        if (code != ESRCH && code != EINVAL) {
+            ADD(uncollected, -1);
+            check_ending(t.ending, code, result);
+        }
+    }
+}
+
 /* A call that waits for another, and so lends its place. */
 static void *call_and_wait(void *ending) {
     thread_call_handle inner;
     void *result;
-    if (!ONE_OF(thread_call_begin(&inner, 0, return_arg, &inner), ESHUTDOWN) &&
-        !ONE_OF(thread_call_end(inner, &result), ECANCELED))
-        CHECK(result == &inner);
+    if (!ONE_OF(PERSIST(thread_call_begin(&inner, 0, return_arg, &inner)), ESHUTDOWN)) {
+        int code = PERSIST(thread_call_end(inner, &result));
+        CHECK(code ? code == ECANCELED || got_no_helper(code) : result == &inner);
+    }
     return end_as_told(ending);
 }
 
@@ -112,9 +148,9 @@ static void call(void) {
     task t = {
         .ending = pick(2) ? RETURNS : pick(AWAITS_STOP), .is_call = 1, .droppable = group != 0};
     thread_call_handle handle;
-    if (ONE_OF(thread_call_begin(&handle, group, pick(3) ? end_as_told : call_and_wait,
-                                 (void *)(uintptr_t)t.ending),
-               ESRCH, ESHUTDOWN))
+    thread_fn fn = pick(3) ? end_as_told : call_and_wait;
+    if (ONE_OF(thread_call_begin(&handle, group, fn, (void *)(uintptr_t)t.ending), ESRCH, ESHUTDOWN,
+               starts_fail ? EAGAIN : 0))
         return;
     t.handle = handle;
     ADD(uncollected, 1);
@@ -245,12 +281,13 @@ static void queue_callback(void) {
     long *counter = due_in(group);
     int code = pick(4) ? thread_finalize(group, pick(8) ? settle : settle_and_exit, counter)
                        : thread_group_at_exit(group, settle, counter);
-    if (ONE_OF(code, ESRCH, ESHUTDOWN))
+    if (ONE_OF(code, ESRCH, ESHUTDOWN, starts_fail ? EAGAIN : 0))
         repay(NULL);
     else
         ADD(*counter, 1); /* late, so the count may dip below 0 but is never too high */
     if (pick(4) == 0)
-        ONE_OF(thread_finalize_wait(group, pick(2) ? 0 : THREAD_FOREVER), ESRCH, ETIMEDOUT);
+        ONE_OF(PERSIST(thread_finalize_wait(group, pick(2) ? 0 : THREAD_FOREVER)), ESRCH,
+               ETIMEDOUT);
 }
 
 static thread_group_handle new_group(void) {
@@ -269,7 +306,7 @@ static thread_group_handle new_group(void) {
 
 static void end_group(thread_group_handle group) {
     OK(thread_group_request_stop(group));
-    OK(thread_group_shutdown(group, THREAD_FOREVER));
+    OK(PERSIST(thread_group_shutdown(group, THREAD_FOREVER)));
     CHECK(LOAD(*due_in(group)) <= 0);
     for (size_t i = 0; i < COUNT(threads); i++) {
         thread_info info = THREAD_INFO_INIT;
@@ -285,7 +322,7 @@ static void replace_group(void) {
 
 static int primary(void *code) {
     thread_options options = with_flags(THREAD_AUTO_RELEASE);
-    start(&options, end_as_told, (void *)THREAD_EXITS);
+    OK(PERSIST(thread_create(NULL, &options, end_as_told, (void *)THREAD_EXITS)));
     return (int)(uintptr_t)code;
 }
 
@@ -299,11 +336,11 @@ static void seldom(void) {
         OK(thread_dump(null_fd));
         break;
     case 2:
-        OK(thread_run_main(&code, NULL, primary, (void *)7));
+        OK(PERSIST(thread_run_main(&code, NULL, primary, (void *)7)));
         CHECK_EQ(code, 7);
         break;
     case 3:
-        ONE_OF(thread_group_shutdown(LOAD(ANY(groups)), 0), ESRCH, ETIMEDOUT, EBUSY);
+        ONE_OF(PERSIST(thread_group_shutdown(LOAD(ANY(groups)), 0)), ESRCH, ETIMEDOUT, EBUSY);
         break;
     case 4:
     case 5:
@@ -319,10 +356,24 @@ static void seldom(void) {
 /* ---- The run ---- */
 
 static void (*const operations[])(void) = {
-    create,       create,          create,       create,         call,
-    call,         collect_any,     poke,         poke,           attach,
-    seldom,       wait_briefly,    wait_for_end, queue_callback, attach_a_pthread,
-    poll_for_end, cancel_a_waiter,
+    create,
+    create,
+    create,
+    create,
+    call,
+    call,
+    collect_any,
+    poke,
+    poke,
+    attach,
+    seldom,
+    wait_briefly,
+    wait_for_end,
+    queue_callback,
+    attach_a_pthread,
+    poll_for_end,
+    cancel_a_waiter,
+    create_and_join,
 };
 
 static void *work(void *own_seed) {
@@ -333,7 +384,9 @@ static void *work(void *own_seed) {
 }
 
 static void *work_on_a_created_thread(void *own_seed) {
-    return join(start(NULL, work, own_seed));
+    thread_handle thread;
+    OK(PERSIST(thread_create(&thread, NULL, work, own_seed)));
+    return join(thread);
 }
 
 static void ignore(int signal_number) {
