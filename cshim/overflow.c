@@ -22,13 +22,9 @@ ts_trace *ts_trace_of(const ts_thread *self) {
     return (ts_trace *)self->signal_low;
 }
 
-static uintptr_t open_low(const ts_thread *self) {
-    return self->overflow.reserve_open ? self->overflow.open_low : self->stack_low;
-}
-
 /* Makes the reserve usable from the page of `address` up, and protects the rest. */
 static bool move_limit(ts_thread *self, uintptr_t address) {
-    uintptr_t from = open_low(self), to = address & -(uintptr_t)getpagesize();
+    uintptr_t from = ts_local.stack_low, to = address & -(uintptr_t)getpagesize();
     to = to < self->base ? self->base : to > self->stack_low ? self->stack_low : to;
     if (to < from && mprotect((void *)to, from - to, PROT_READ | PROT_WRITE) != 0)
         return false;
@@ -37,7 +33,7 @@ static bool move_limit(ts_thread *self, uintptr_t address) {
     bool open = to < self->stack_low;
     __atomic_add_fetch(&ts_open_reserves, open - self->overflow.reserve_open, __ATOMIC_RELAXED);
     self->overflow.reserve_open = open;
-    self->overflow.open_low = to;
+    ts_local.stack_low = to; /* so that the library's calls see how little room they have */
     return true;
 }
 
@@ -77,9 +73,12 @@ static bool may_panic(const ts_thread *self, uintptr_t address, const ucontext_t
     if (walk->end_sp < self->stack_low + ROOM_TO_LEAVE &&
         address >= self->base + (self->stack_low - self->base) / 2)
         return false;
-    if (ts_within(ts_go_text.to_c, walk->end_pc))
-        return walk->system.address != walk->end_pc &&
-               !serves_runtime(walk->outermost ? walk->outermost : ts_context_callee(context));
+    if (ts_within(ts_go_text.to_c, walk->end_pc)) {
+        uintptr_t callee = walk->outermost ? walk->outermost : ts_context_callee(context);
+        /* System code may have been reached by a tail call from the runtime's. */
+        bool is_system = walk->system.address == walk->end_pc && !ts_is_own_code(callee);
+        return !is_system && !serves_runtime(callee);
+    }
     for (size_t i = 0; i < sizeof ts_go_text.from_c / sizeof *ts_go_text.from_c; i++)
         if (!walk->outermost && ts_within(ts_go_text.from_c[i], walk->end_pc))
             return true;
@@ -89,7 +88,7 @@ static bool may_panic(const ts_thread *self, uintptr_t address, const ucontext_t
 bool ts_recover(ts_thread *self, uintptr_t address, ucontext_t *context, const ts_walk *walk) {
     if (!catches(self) || ts_forked || !(self->overflow.landing || ts_local.go_callbacks > 0))
         return false;
-    bool has_room = address >= self->base && address < open_low(self);
+    bool has_room = address >= self->base && address < ts_local.stack_low;
     bool may_leave = walk->end == TS_AT_GUARDED_CALL ||
                      (walk->end == TS_AT_GO && may_panic(self, address, context, walk));
     if (!may_leave) /* a page further on, the thread may be in a better place */

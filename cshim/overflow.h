@@ -49,7 +49,7 @@ typedef struct ts_walk {
     enum { TS_LOST, TS_AT_GUARDED_CALL, TS_AT_GO } end;
     uintptr_t end_pc, end_sp; /* of the frame that ended the walk */
     uintptr_t outermost;      /* the function of the frame before that one, or 0 */
-    ts_return system;         /* the outermost frame of system code; all 0 if there is none */
+    ts_return system;         /* the outermost frame that must finish; all 0 if there is none */
     ts_trace trace;
 } ts_walk;
 
@@ -70,6 +70,7 @@ void ts_handle_faults(void);
 
 /* overflow_walk.c */
 void ts_find_system_code(void);
+bool ts_is_own_code(uintptr_t pc);
 /* An address in the Go function that calls C. */
 uintptr_t ts_go_caller(void);
 uintptr_t ts_go_entry(void);

@@ -42,7 +42,18 @@ void ts_find_system_code(void) {
     dl_iterate_phdr(note_module, NULL);
 }
 
-/* One of our own operations counts too: other threads may be waiting for what it holds. */
+bool ts_is_own_code(uintptr_t pc) {
+    extern __attribute__((visibility("hidden"))) const ts_own_code __start_ts_own_code[],
+        __stop_ts_own_code[];
+    for (const ts_own_code *file = __start_ts_own_code; file < __stop_ts_own_code; file++) {
+        ts_range code = {(uintptr_t)&file->low + file->low, (uintptr_t)&file->high + file->high};
+        if (ts_within(code, pc))
+            return true;
+    }
+    return false;
+}
+
+/* An operation that is under way counts too, even if it is all that the thread does. */
 static bool is_system(uintptr_t pc, uintptr_t function) {
     for (size_t i = 0; i < system_ranges; i++)
         if (ts_within(system_code[i], pc))
@@ -65,7 +76,7 @@ static void add_frame(ts_trace *trace, uintptr_t pc) {
 struct walker {
     ts_walk *walk;
     uintptr_t fault_pc, sp; /* sp is that of the latest frame */
-    bool begun, in_system, in_handler;
+    bool begun, in_system, in_own_code, in_handler;
 };
 
 static _Unwind_Reason_Code visit(struct _Unwind_Context *frame, void *arg) {
@@ -75,18 +86,20 @@ static _Unwind_Reason_Code visit(struct _Unwind_Context *frame, void *arg) {
     uintptr_t pc = _Unwind_GetIPInfo(frame, &interrupted), sp = walker->sp;
     if (!walker->begun && !(interrupted && pc == walker->fault_pc))
         return _URC_NO_REASON; /* still the handler's own frames */
+    uintptr_t function = _Unwind_GetRegionStart(frame), place = pc - !interrupted;
+    bool own = ts_is_own_code(place);
     if (walker->begun) {
         walker->in_handler |= interrupted != 0;
         sp = _Unwind_GetCFA(frame);
         if (pc == 0 || (sp < walker->sp && !walker->in_handler))
             return _URC_END_OF_STACK;
-        if (walker->in_system)
+        /* Our frames count once they return to other code: the outermost only start the user's. */
+        if (walker->in_system || (walker->in_own_code && !own))
             walk->system = (ts_return){pc, {walker->sp, sp}};
     }
     walker->begun = true;
     walker->sp = sp;
 
-    uintptr_t function = _Unwind_GetRegionStart(frame);
     bool in_go = ts_within(ts_go_text.all, pc);
     if (in_go || function == (uintptr_t)ts_invoke) {
         /* No return address leads out of a signal handler that the overflow happened in. */
@@ -96,8 +109,9 @@ static _Unwind_Reason_Code visit(struct _Unwind_Context *frame, void *arg) {
         return _URC_END_OF_STACK;
     }
     walk->outermost = function;
-    walker->in_system = is_system(pc, function);
-    add_frame(&walk->trace, pc - !interrupted);
+    walker->in_system = is_system(place, function);
+    walker->in_own_code = own;
+    add_frame(&walk->trace, place);
     return _URC_NO_REASON;
 }
 

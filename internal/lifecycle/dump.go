@@ -34,6 +34,7 @@ type row struct {
 func liveThreads() (rows []row) {
 	lock()
 	defer unlock()
+	gather()
 	noteFinished()
 	for _, r := range registry.records {
 		if t, ok := r.(*Thread); ok && t.native != nil {

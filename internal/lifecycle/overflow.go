@@ -1,8 +1,10 @@
 package lifecycle
 
 import (
+	"errors"
 	"reflect"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 
@@ -56,7 +58,11 @@ func overflowLanded(self *cshim.Thread, o cshim.Overflow) {
 // OverflowPanic is the panic by which Go code is left after an overflow in the C that it called.
 type OverflowPanic struct{ text string }
 
-func (p OverflowPanic) Error() string { return p.text }
+// ErrStackOverflow is what every OverflowPanic wraps.
+var ErrStackOverflow = errors.New("C stack overflow")
+
+func (p OverflowPanic) Error() string { return ErrStackOverflow.Error() + ": " + p.text }
+func (OverflowPanic) Unwrap() error   { return ErrStackOverflow }
 
 func overflowPanic(o cshim.Overflow) {
 	pcs := make([]uintptr, 256)
@@ -78,23 +84,29 @@ var modulePath = strings.TrimSuffix(reflect.TypeFor[OverflowPanic]().PkgPath(), 
 // would unwind this package, whose lock and records must not be left half changed.
 func goCallers(pcs []uintptr) (callers cshim.Trace, ours bool) {
 	const shown = 8
-	frames, beneath, seen := runtime.CallersFrames(pcs), false, map[uintptr]bool{}
-	for more := true; more; {
+	harmless := []string{"Self", "overflowPanic"} // the second lies beneath deferred calls
+	frames := runtime.CallersFrames(pcs)
+	for more, inlined := true, false; more; {
 		var frame runtime.Frame
 		frame, more = frames.Next()
-		name, inModule := strings.CutPrefix(frame.Function, modulePath)
-		switch {
-		case !beneath:
-			beneath = name == "runtime.cgocall"
-		case inModule && strings.HasPrefix(name, "thread.protect"):
-			return callers, false
-		case inModule && strings.HasPrefix(name, "internal/lifecycle.") && name != "internal/lifecycle.Self":
-			return callers, true
-		case frame.Func == nil || seen[frame.PC] || len(seen) == shown: // inlined ones come with their caller
-		case !strings.HasPrefix(name, "runtime.") && !strings.Contains(name, "._Cfunc_") && !strings.HasPrefix(name, "_cgoexp_"):
-			seen[frame.PC] = true
-			callers.Places = append(callers.Places, cshim.Place{PC: frame.PC, Frames: 1})
+		if strings.HasPrefix(frame.Function, modulePath+"thread.protect") {
+			break
 		}
+		if name, here := strings.CutPrefix(frame.Function, modulePath+"internal/lifecycle."); here && !slices.Contains(harmless, name) {
+			return callers, true
+		}
+		// An inlined function's address stands for its callers too.
+		place := cshim.Place{PC: frame.PC, Frames: 1}
+		if !inlined && !isPlumbing(frame.Function) && len(callers.Places) < shown && !slices.Contains(callers.Places, place) {
+			callers.Places = append(callers.Places, place)
+		}
+		inlined = frame.Func == nil
 	}
 	return callers, false
+}
+
+func isPlumbing(function string) bool {
+	prefixes := []string{"runtime.", modulePath + "thread.", modulePath + "cshim.", modulePath + "internal/"}
+	return strings.Contains(function, "._Cfunc_") || strings.Contains(function, "_cgoexp_") ||
+		slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(function, prefix) })
 }
