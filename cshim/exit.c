@@ -5,6 +5,7 @@
 #include <unwind.h>
 
 #include "_cgo_export.h"
+#include "ts_checkers.h"
 #include "ts_lane.h"
 #include "ts_step.h"
 
@@ -53,6 +54,7 @@ void ts_funnel(void *unused) {
     if (!self || __atomic_load_n(&self->phase, __ATOMIC_RELAXED) & TS_FINISHED)
         return;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, NULL);
+    ts_checkers_unwound();
     pthread_cleanup_push(ts_funnel, unused); /* a callback may end the thread once more */
     wind_up(self);
     pthread_cleanup_pop(0);
@@ -70,6 +72,14 @@ static bool may_have_go_frames(void) {
     return last != 0;
 }
 
+/* A host's signal handler must not run on Go's small stack. */
+static bool was_called_by_go(void) {
+    uint64_t mask = ts_mask_signals(SIG_BLOCK, TS_HOST_SIGNALS);
+    bool called = tsGoExitAcrossGo(0);
+    ts_mask_signals(SIG_SETMASK, mask);
+    return called;
+}
+
 void ts_die(const char *why) {
     dprintf(STDERR_FILENO, "threadshim: %s\n", why);
     signal(SIGABRT, SIG_DFL); /* Go's handler would bury that line under its own report */
@@ -84,9 +94,9 @@ void ts_exit(void *result, bool failed) {
     }
     if (ts_forked)
         pthread_exit(result);
-    /* This panics, and so does not return, if the Go API is there to recover. */
-    if ((ts_local.go_callbacks > 0 || may_have_go_frames()) &&
-        tsGoExitAcrossGo(ts_local.go_callbacks))
+    if (ts_local.go_callbacks > 0)
+        tsGoExitAcrossGo(ts_local.go_callbacks); /* panics, for the Go API to recover */
+    if (may_have_go_frames() && was_called_by_go())
         ts_die("thread_exit or thread_fail would skip the deferred calls of the Go code beneath "
                "it; return to Go instead");
     /* Go's threads would keep the process alive for ever after a pthread_exit in main. */
