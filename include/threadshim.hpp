@@ -32,6 +32,7 @@
 #include <type_traits>
 #include <typeinfo>
 #include <unistd.h>
+#include <unwind.h>
 #include <utility>
 
 #include "threadshim.h"
@@ -49,6 +50,11 @@ struct group_options : thread_group_options {
 // Not part of the API. It has no inline variable and no std::make_shared, since GCC gives those
 // symbols that keep dlclose from unloading a plugin.
 namespace detail {
+
+// With -static-libgcc, forced unwinding aborts at the first destructor unless that copy of the
+// unwinder has set itself up by running once.
+[[maybe_unused]] static const _Unwind_Reason_Code unwinder_has_run =
+    _Unwind_Backtrace([](_Unwind_Context *, void *) { return _URC_END_OF_STACK; }, nullptr);
 
 // Any std::chrono::duration converts to this without overflow.
 using duration = std::chrono::duration<double, std::milli>;
