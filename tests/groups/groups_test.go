@@ -14,13 +14,19 @@ func TestMain(m *testing.M) { host.Main(m) }
 
 const testdata = "../groups/testdata/"
 
+// object compiles a file of cases once, for all the hosts that link it.
+func object(t *testing.T, name string, flags ...string) string {
+	t.Helper()
+	return host.Compile(t, host.CompilerFor(t, name), append(flags, "-O0", "-D_GNU_SOURCE", "-fPIC",
+		"-I", host.Path("tests/hosts/support"), "-c", host.Path("tests/groups/testdata", name))...)
+}
+
 // suite builds all the C cases into one host.
 func suite(t *testing.T, mode host.Mode) host.Cmd {
 	t.Helper()
 	var objects []string
-	for _, name := range []string{"calls.c", "finalizers.c", "groups.c", "shutdown.c", "stopping.c", "data.c", "exits.c"} {
-		objects = append(objects, host.Compile(t, "gcc", "-D_GNU_SOURCE", "-fPIC",
-			"-I", host.Path("tests/hosts/support"), "-c", host.Path("tests/groups/testdata", name)))
+	for _, name := range []string{"calls.c", "finalizers.c", "groups.c", "shutdown.c", "stopping.c", "data.c", "exits.c", "races.c", "rules.c"} {
+		objects = append(objects, object(t, name))
 	}
 	return host.Suite(t, mode, testdata+"common.c", objects...)
 }

@@ -1,7 +1,10 @@
 // Every way of starting a thread against every way of ending it.
 #include <atomic>
 #include <clocale>
+#include <stdexcept>
 #include <string>
+#include <sys/mman.h>
+#include <threadshim.hpp>
 
 #include "check.h"
 
@@ -14,7 +17,15 @@ struct Ending {
     void (*end)();
     uint32_t outcome;
     int join_status;
+    enum { ANY, MANAGED, CREATED } needs = ANY;
 };
+
+// What threadshim::thread and threadshim::async put around their callables.
+void throw_under_the_header() {
+    namespace detail = threadshim::detail;
+    auto job = detail::make_job<detail::keeping<void>>([] { throw std::runtime_error("thrown"); });
+    detail::job::enter(job.get());
+}
 
 const Ending endings[] = {
     {"return", [] {}, THREAD_OUTCOME_RETURNED, 0},
@@ -26,10 +37,15 @@ const Ending endings[] = {
              pause();
      },
      THREAD_OUTCOME_CANCELLED, ECANCELED},
+    {"thread_fail", [] { thread_fail("failed"); }, THREAD_OUTCOME_FAILED, EOWNERDEAD},
+    {"thread_set_failure", [] { OK(thread_set_failure("set")); }, THREAD_OUTCOME_FAILED, EOWNERDEAD,
+     Ending::MANAGED},
+    {"exception", throw_under_the_header, THREAD_OUTCOME_FAILED, EOWNERDEAD, Ending::MANAGED},
 };
 
 const Ending *ending;
 std::atomic<int> destroyed;
+int expected;
 pthread_key_t key;
 pthread_t running;
 sem_t started, may_end, destructors_done;
@@ -48,6 +64,11 @@ void key_destructor(void *block) {
     sem_post(&destructors_done);
 }
 
+void free_and_count(void *block) {
+    free(block);
+    destroyed++;
+}
+
 void *body(void *) {
     Counted local;
     thread_local Counted per_thread;
@@ -55,6 +76,12 @@ void *body(void *) {
     CHECK(crt_setlocale(LC_ALL, "C.UTF-8"));
     CHECK_EQ(thread_resume(0), ESRCH); // leaves an error text to free
     OK(pthread_setspecific(key, malloc(50)));
+    expected = 3;
+    if (thread_self()) {
+        OK(thread_at_exit(free_and_count, malloc(60)));
+        OK(thread_set_data(&key, malloc(70), free_and_count));
+        expected += 2;
+    }
     running = pthread_self();
     sem_post(&started);
     int state;
@@ -73,7 +100,7 @@ template <class F> void see_through(F meanwhile) {
         OK(pthread_cancel(running));
     sem_post(&may_end);
     await(&destructors_done);
-    CHECK_EQ(destroyed.exchange(0), 3);
+    CHECK_EQ(destroyed.exchange(0), expected);
 }
 
 void see_through() {
@@ -167,32 +194,58 @@ void never_attached() {
     on_host_thread(body);
 }
 
-void against_every_ending(void (*way_of_starting)()) {
+void (*way_of_starting)();
+bool failure_is_collected;
+
+// Descriptor 2 is a file meanwhile, in which a failure must show once unless it was collected.
+void round_with_reports() {
+    way_of_starting();
+    char text[1024] = "";
+    CHECK(pread(STDERR_FILENO, text, sizeof text - 1, 0) >= 0);
+    const char *report = strstr(text, " failed: ");
+    CHECK_EQ(report != nullptr, ending->join_status == EOWNERDEAD && !failure_is_collected);
+    CHECK(!report || !strstr(report + 1, " failed: "));
+    OK(ftruncate(STDERR_FILENO, 0));
+    OK(lseek(STDERR_FILENO, 0, SEEK_SET));
+}
+
+void against_every_ending(void (*way)(), int kind, bool collects) {
+    way_of_starting = way;
+    failure_is_collected = collects;
+    FILE *usual = std::exchange(stderr, fdopen(dup(STDERR_FILENO), "w")); // for the checks
+    setbuf(stderr, nullptr);
+    int reports = memfd_create("reports", 0);
+    CHECK_EQ(dup2(reports, STDERR_FILENO), STDERR_FILENO);
+    close(reports);
     OK(pthread_key_create(&key, key_destructor));
     for (sem_t *semaphore : {&started, &may_end, &destructors_done})
         sem_init(semaphore, 0, 0);
     for (const Ending &each : endings) {
+        if (each.needs > kind)
+            continue;
         ending = &each;
         printf("%s\n", each.name);
         fflush(stdout);
-        check_no_leak(way_of_starting);
+        check_no_leak(round_with_reports);
     }
     OK(pthread_key_delete(key));
+    dup2(fileno(stderr), STDERR_FILENO);
+    fclose(std::exchange(stderr, usual));
 }
 
 } // namespace
 
-#define START(way)                                                                                 \
+#define START(way, kind, collects)                                                                 \
     CASE(nothing_is_left_of_a_thread_##way) {                                                      \
-        against_every_ending(way);                                                                 \
+        against_every_ending(way, Ending::kind, collects);                                         \
     }
 
-START(joined)
-START(auto_released)
-START(released_before)
-START(released_during)
-START(released_after)
-START(attached)
-START(never_detached)
-START(created_and_attached)
-START(never_attached)
+START(joined, CREATED, true)
+START(auto_released, CREATED, false)
+START(released_before, CREATED, false)
+START(released_during, CREATED, false)
+START(released_after, CREATED, false)
+START(attached, MANAGED, false)
+START(never_detached, MANAGED, false)
+START(created_and_attached, CREATED, true)
+START(never_attached, ANY, false)

@@ -270,6 +270,7 @@ static void *join_the_closer(void *stall) {
 CASE(a_shutdown_whose_caller_a_foreground_thread_joins_gets_edeadlk) {
     thread_group_handle group = plain_group();
     join(start_named(group, 0, "joiner", join_the_closer, NULL));
+    join(start_named(group, 0, "joiner", join_the_closer, "the shutdown comes first"));
     end_group(group);
 }
 
