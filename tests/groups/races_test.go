@@ -22,6 +22,7 @@ func TestRaces(t *testing.T) {
 		"two_members_shut_their_group_down":                      5000,
 		"a_member_and_an_outsider_shut_a_group_down":             2000,
 		"of_two_exit_requests_one_wins_everywhere":               2000,
+		"a_signal_finds_a_new_thread_set_up":                     500,
 		"a_signal_never_reaches_a_threads_successor":             200,
 	} {
 		t.Run(script, func(t *testing.T) {

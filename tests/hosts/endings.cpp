@@ -1,5 +1,4 @@
 // Every way of starting a thread against every way of ending it.
-#include <atomic>
 #include <clocale>
 #include <stdexcept>
 #include <string>
@@ -27,6 +26,12 @@ void throw_under_the_header() {
     detail::job::enter(job.get());
 }
 
+int recurse(int depth) {
+    volatile char frame[512];
+    frame[0] = 1;
+    return depth < 0 ? 0 : recurse(depth + frame[0]) + frame[0];
+}
+
 const Ending endings[] = {
     {"return", [] {}, THREAD_OUTCOME_RETURNED, 0},
     {"thread_exit", [] { thread_exit(RESULT); }, THREAD_OUTCOME_EXITED, 0},
@@ -41,18 +46,18 @@ const Ending endings[] = {
     {"thread_set_failure", [] { OK(thread_set_failure("set")); }, THREAD_OUTCOME_FAILED, EOWNERDEAD,
      Ending::MANAGED},
     {"exception", throw_under_the_header, THREAD_OUTCOME_FAILED, EOWNERDEAD, Ending::MANAGED},
+    {"overflow", [] { recurse(0); }, THREAD_OUTCOME_OVERFLOWED, EOWNERDEAD, Ending::CREATED},
 };
 
 const Ending *ending;
-std::atomic<int> destroyed;
-int expected;
+int destructors_due;
 pthread_key_t key;
 pthread_t running;
-sem_t started, may_end, destructors_done;
+sem_t started, may_end, destroyed;
 
 struct Counted {
     std::string heap = std::string(100, 'x');
-    ~Counted() { destroyed++; }
+    ~Counted() { sem_post(&destroyed); }
 };
 
 // The state is still the thread's own here: this is the second number of its sequence.
@@ -60,27 +65,28 @@ void key_destructor(void *block) {
     CHECK_EQ(crt_rand(), 18467);
     CHECK_TEXT(crt_setlocale(LC_ALL, nullptr), "C.UTF-8");
     free(block);
-    destroyed++;
-    sem_post(&destructors_done);
+    sem_post(&destroyed);
 }
 
 void free_and_count(void *block) {
     free(block);
-    destroyed++;
+    sem_post(&destroyed);
 }
 
 void *body(void *) {
-    Counted local;
+    std::optional<Counted> local;
+    if (ending->outcome != THREAD_OUTCOME_OVERFLOWED) // which runs no destructor on the stack
+        local.emplace();
     thread_local Counted per_thread;
     CHECK_EQ(crt_rand(), 41);
     CHECK(crt_setlocale(LC_ALL, "C.UTF-8"));
     CHECK_EQ(thread_resume(0), ESRCH); // leaves an error text to free
     OK(pthread_setspecific(key, malloc(50)));
-    expected = 3;
+    destructors_due = local ? 3 : 2;
     if (thread_self()) {
         OK(thread_at_exit(free_and_count, malloc(60)));
         OK(thread_set_data(&key, malloc(70), free_and_count));
-        expected += 2;
+        destructors_due += 2;
     }
     running = pthread_self();
     sem_post(&started);
@@ -92,6 +98,13 @@ void *body(void *) {
     return RESULT;
 }
 
+bool await_for_a_minute(sem_t *semaphore) {
+    timespec limit;
+    clock_gettime(CLOCK_REALTIME, &limit);
+    limit.tv_sec += 60;
+    return TEMP_FAILURE_RETRY(sem_timedwait(semaphore, &limit)) == 0;
+}
+
 // Takes the thread from its start to its last destructor, calling `meanwhile` while it runs.
 template <class F> void see_through(F meanwhile) {
     await(&started);
@@ -99,17 +112,26 @@ template <class F> void see_through(F meanwhile) {
     if (ending->outcome == THREAD_OUTCOME_CANCELLED)
         OK(pthread_cancel(running));
     sem_post(&may_end);
-    await(&destructors_done);
-    CHECK_EQ(destroyed.exchange(0), expected);
+    for (int due = destructors_due; due > 0; due--)
+        CHECK(await_for_a_minute(&destroyed));
 }
 
 void see_through() {
     see_through([] {});
 }
 
+thread_handle create(uint32_t flags, thread_fn fn = body) {
+    thread_options options = with_flags(flags);
+    if (ending->outcome == THREAD_OUTCOME_OVERFLOWED) {
+        options.flags |= THREAD_CATCH_OVERFLOW;
+        options.stack_size = 64 << 10;
+    }
+    return start(&options, fn, nullptr);
+}
+
 void joined() {
     thread_stats before = stats();
-    thread_handle thread = start(nullptr, body, nullptr);
+    thread_handle thread = create(0);
     see_through();
     OK(thread_wait(thread, THREAD_FOREVER));
     CHECK_EQ(info_of(thread).outcome, ending->outcome);
@@ -123,26 +145,24 @@ void joined() {
 }
 
 void auto_released() {
-    thread_options options = with_flags(THREAD_AUTO_RELEASE);
-    OK(thread_create(nullptr, &options, body, nullptr));
+    create(THREAD_AUTO_RELEASE);
     see_through();
 }
 
 void released_before() {
-    thread_options options = with_flags(THREAD_SUSPENDED);
-    thread_handle thread = start(&options, body, nullptr);
+    thread_handle thread = create(THREAD_SUSPENDED);
     OK(thread_release(thread));
     OK(thread_resume(thread));
     see_through();
 }
 
 void released_during() {
-    thread_handle thread = start(nullptr, body, nullptr);
+    thread_handle thread = create(0);
     see_through([&] { OK(thread_release(thread)); });
 }
 
 void released_after() {
-    thread_handle thread = start(nullptr, body, nullptr);
+    thread_handle thread = create(0);
     see_through();
     OK(thread_wait(thread, 60000));
     OK(thread_release(thread));
@@ -179,13 +199,10 @@ void never_detached() {
 }
 
 void created_and_attached() {
-    thread_handle thread = start(
-        nullptr,
-        [](void *) {
-            OK(thread_attach(nullptr));
-            return body(nullptr);
-        },
-        nullptr);
+    thread_handle thread = create(0, [](void *) {
+        OK(thread_attach(nullptr));
+        return body(nullptr);
+    });
     see_through();
     CHECK_EQ(thread_join(thread, nullptr), ending->join_status);
 }
@@ -200,6 +217,7 @@ bool failure_is_collected;
 // Descriptor 2 is a file meanwhile, in which a failure must show once unless it was collected.
 void round_with_reports() {
     way_of_starting();
+    CHECK(sem_trywait(&destroyed) != 0);
     char text[1024] = "";
     CHECK(pread(STDERR_FILENO, text, sizeof text - 1, 0) >= 0);
     const char *report = strstr(text, " failed: ");
@@ -218,7 +236,7 @@ void against_every_ending(void (*way)(), int kind, bool collects) {
     CHECK_EQ(dup2(reports, STDERR_FILENO), STDERR_FILENO);
     close(reports);
     OK(pthread_key_create(&key, key_destructor));
-    for (sem_t *semaphore : {&started, &may_end, &destructors_done})
+    for (sem_t *semaphore : {&started, &may_end, &destroyed})
         sem_init(semaphore, 0, 0);
     for (const Ending &each : endings) {
         if (each.needs > kind)
