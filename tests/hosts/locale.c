@@ -94,3 +94,55 @@ CASE(each_attach_puts_back_the_locale_that_it_found) {
     OK(thread_detach());
     expect_german(NULL);
 }
+
+#define LATIN1 "de_DE.ISO-8859-1"
+
+CASE(names_are_taken_as_on_either_system) {
+    const char *const names[][2] = {
+        {"de_DE.utf8", GERMAN},
+        {"de-DE", GERMAN},
+        {"DE-de.UTF8", GERMAN},
+        {"de_DE", GERMAN},
+        {"de", GERMAN},
+        {"DEU", GERMAN},
+        {"german_germany", GERMAN},
+        {"German_Germany.65001", GERMAN},
+        {"German_Germany.1252", LATIN1},
+        {"deu_deu.1250", GERMAN},
+        {"German.ISO-8859-1", LATIN1},
+        {".UTF-8", "C.UTF-8"},
+    };
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++)
+        CHECK_TEXT(crt_setlocale(LC_ALL, names[i][0]), names[i][1]);
+    thread_options options = THREAD_OPTIONS_INIT;
+    options.locale = "de-DE";
+    join(start(&options, expect_german, NULL));
+    CHECK(crt_setlocale(LC_ALL, "German") && strtod("2,5", NULL) == 2.5);
+}
+
+CASE(a_name_that_is_not_installed_is_named_and_changes_nothing) {
+    char huge[5000] = "de_DE.";
+    memset(huge + 6, 'x', sizeof huge - 7);
+    const char *const names[] = {
+        "German_Atlantis.1252", "tlh-US", "de_DE.KOI8-R", "German_", "_", "de_DE.,", huge};
+    CHECK(crt_setlocale(LC_ALL, GERMAN));
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
+        CHECK(!crt_setlocale(LC_ALL, names[i]) && strstr(thread_last_error(), names[i]));
+        expect_german(NULL);
+    }
+}
+
+CASE(the_mode_decides_whose_locale_is_set) {
+    CHECK_TEXT(crt_setlocale_by_mode(LC_ALL, "de-DE"), GERMAN);
+    CHECK_EQ(crt_configthreadlocale(CRT_LOCALE_OWN), CRT_LOCALE_GLOBAL);
+    CHECK(setlocale(LC_ALL, "C"));
+    expect_german(NULL);
+    CHECK_TEXT(crt_setlocale_by_mode(LC_TIME, "C"), "C");
+    CHECK_EQ(crt_configthreadlocale(CRT_LOCALE_GLOBAL), CRT_LOCALE_OWN);
+    expect_c(NULL);
+    CHECK(crt_configthreadlocale(3) == -1 && errno == EINVAL);
+    CHECK(crt_setlocale(LC_ALL, GERMAN));
+    CHECK_EQ(crt_configthreadlocale(CRT_LOCALE_ASK), CRT_LOCALE_OWN);
+    int point, negative;
+    CHECK_TEXT(crt_ecvt(12.5, 3, &point, &negative), "125");
+}

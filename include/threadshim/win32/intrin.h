@@ -21,6 +21,15 @@
 #define InterlockedCompareExchange(target, value, expected)                                        \
     __sync_val_compare_and_swap(target, expected, value)
 
+static __inline__ void *InterlockedExchangePointer(void *volatile *target, void *value) {
+    return InterlockedExchange(target, value);
+}
+
+static __inline__ void *InterlockedCompareExchangePointer(void *volatile *target, void *value,
+                                                          void *expected) {
+    return InterlockedCompareExchange(target, value, expected);
+}
+
 #define InterlockedIncrement64 InterlockedIncrement
 #define InterlockedIncrement16 InterlockedIncrement
 #define InterlockedDecrement64 InterlockedDecrement
@@ -32,10 +41,8 @@
 #define InterlockedXor64 InterlockedXor
 #define InterlockedExchange64 InterlockedExchange
 #define InterlockedExchange16 InterlockedExchange
-#define InterlockedExchangePointer InterlockedExchange
 #define InterlockedCompareExchange64 InterlockedCompareExchange
 #define InterlockedCompareExchange16 InterlockedCompareExchange
-#define InterlockedCompareExchangePointer InterlockedCompareExchange
 
 #define _InterlockedIncrement InterlockedIncrement
 #define _InterlockedIncrement64 InterlockedIncrement
@@ -51,10 +58,10 @@
 #define _InterlockedXor64 InterlockedXor
 #define _InterlockedExchange InterlockedExchange
 #define _InterlockedExchange64 InterlockedExchange
-#define _InterlockedExchangePointer InterlockedExchange
+#define _InterlockedExchangePointer InterlockedExchangePointer
 #define _InterlockedCompareExchange InterlockedCompareExchange
 #define _InterlockedCompareExchange64 InterlockedCompareExchange
-#define _InterlockedCompareExchangePointer InterlockedCompareExchange
+#define _InterlockedCompareExchangePointer InterlockedCompareExchangePointer
 
 #define InterlockedIncrementAcquire InterlockedIncrement
 #define InterlockedIncrementRelease InterlockedIncrement
