@@ -7,6 +7,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "ts_own_code.h"
+
 /* Go's own thread-local variable puts all of this library's into glibc's small static reserve,
  * which dlopen shares among libraries. Keep them few and small. */
 #define TS_THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
