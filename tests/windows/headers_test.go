@@ -31,6 +31,7 @@ func TestPlainNamesArePerThreadInAnyIncludeOrder(t *testing.T) {
 		"g++ -std=c++11 -pedantic -Wshadow -include windows.h -include process.h -include algorithm -include threadshim.h",
 		"g++ -std=c++17 -include cmath -include cwchar -include clocale -include windows.h",
 		"g++ -std=c++20 -include cstdlib",
+		"g++ -include windows.h -include tchar.h -include bits/stdc++.h",
 	} {
 		words := strings.Fields(command)
 		for _, symbol := range symbolsOfNames(t, words[0], words[1:]...) {
@@ -52,7 +53,7 @@ func compileWithWindowsH(t *testing.T, source string, flags ...string) host.Resu
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "port.c")
 	require.NoError(t, os.WriteFile(path, []byte("#include <windows.h>\n"+source), 0o644))
-	return host.Command("gcc", win32, "-S", "-o", os.DevNull, path).With(flags...).Run(t)
+	return host.Command("gcc", win32, "-S", "-o", os.DevNull).With(flags...).With(path).Run(t)
 }
 
 func TestWhatCannotBeDoneSafelyDoesNotCompile(t *testing.T) {
@@ -72,6 +73,8 @@ func TestWhatCannotBeDoneSafelyDoesNotCompile(t *testing.T) {
 		assert.Contains(t, r.Stderr, why, statement)
 	}
 	assert.Contains(t, compileWithWindowsH(t, "", "-DUNICODE").Stderr, "build without UNICODE")
+	host.Need(t, "g++", "g++")
+	assert.Contains(t, compileWithWindowsH(t, "#include <new>\nvoid f() { __try {} __except(1) {} }", "-xc++").Stderr, "__except")
 }
 
 func TestAPortKeepsItsOwnNames(t *testing.T) {

@@ -48,8 +48,10 @@
 #define THREADSHIM_DECLSPEC_thread __thread
 #endif
 
-/* __try is left alone, because libstdc++ has its own. */
-#define __except (filter) _Pragma("GCC error \"threadshim: there are no structured exceptions\"")
-#define __finally __except (0)
+/* In C++ these do not compile either, but the names must stay free: libstdc++ uses __except. */
+#ifndef __cplusplus
+#define __finally _Pragma("GCC error \"threadshim: there are no structured exceptions\"")
+#define __except __finally
+#endif
 
 #endif
