@@ -24,7 +24,7 @@ static inline HANDLE start(LPTHREAD_START_ROUTINE function, void *arg) {
 
 /* Waits for the thread, closes it and gives its exit code. */
 static inline DWORD finish(HANDLE thread) {
-    DWORD code;
+    DWORD code = 0;
     if (WaitForSingleObject(thread, INFINITE) != WAIT_OBJECT_0 ||
         !GetExitCodeThread(thread, &code) || !CloseHandle(thread))
         printf("cannot finish a thread: error %u\n", (unsigned)GetLastError());
