@@ -95,7 +95,7 @@ func (c *creation) startOnOwnStack() (*Thread, error) {
 	}
 	if stack == nil {
 		var err error
-		if stack, err = stacks.New(c.layout); err != nil {
+		if stack, err = newStack(c.layout); err != nil {
 			return nil, Errorf(unix.ENOMEM, "%v", err)
 		}
 	}
@@ -104,6 +104,18 @@ func (c *creation) startOnOwnStack() (*Thread, error) {
 		stacks.Discard(stack)
 	}
 	return t, err
+}
+
+// newStack maps a stack. In a shortage, those of idle lanes and dead threads give way too.
+func newStack(layout pthreadstack.Layout) (*pthreadstack.Stack, error) {
+	if stack, err := stacks.Map(layout); err == nil {
+		return stack, nil
+	}
+	lock()
+	gather()
+	unlock()
+	reclaimDead(everyThread)
+	return stacks.New(layout)
 }
 
 func (c creation) startOnUsersStack() cshim.Step {
