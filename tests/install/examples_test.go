@@ -2,7 +2,7 @@ package install
 
 import (
 	"os"
-	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -71,10 +71,10 @@ func TestThePythonExampleGetsItsStackAndItsException(t *testing.T) {
 
 func TestEveryExampleIsInTheIndexAndInATest(t *testing.T) {
 	t.Parallel()
-	var tests strings.Builder
+	var tested []string
 	for _, file := range filesIn(t, host.Root, ".go") {
 		if strings.HasSuffix(file, "_test.go") {
-			tests.WriteString(file + "\n" + read(t, host.Path(file)))
+			tested = append(tested, regexp.MustCompile(`examples/[\w-]+`).FindAllString(file+"\n"+read(t, host.Path(file)), -1)...)
 		}
 	}
 	index := read(t, host.Path("examples/README.md"))
@@ -82,8 +82,8 @@ func TestEveryExampleIsInTheIndexAndInATest(t *testing.T) {
 	require.NoError(t, err)
 	for _, example := range examples {
 		if name := example.Name(); example.IsDir() {
-			assert.True(t, strings.Contains(index, "]("+name), "examples/README.md lacks %s", name)
-			assert.True(t, strings.Contains(tests.String(), filepath.Join("examples", name)), "no test names examples/%s", name)
+			assert.Contains(t, index, "| ["+name+"](")
+			assert.Contains(t, tested, "examples/"+name)
 		}
 	}
 }

@@ -35,7 +35,7 @@ var (
 	asmLabel  = regexp.MustCompile(`(\w+)\((?:[^()]|\([^()]*\))*\)\s*__asm__\(([^)]*)\)`)
 	alias     = regexp.MustCompile(`(?m)^#(?:define|pragma redefine_extname) (\w+) (\w+)$`)
 	// A comment heads the declarations that follow it, up to an empty line.
-	underComment  = regexp.MustCompile(`(?m)^(/\*| \*).*\*/\n(.+\n)*\z`)
+	underComment  = regexp.MustCompile(`(?m)^(/\*.*| \*.*| )\*/\n(.+\n)*\z`)
 	refused       = regexp.MustCompile(`THREADSHIM_REFUSED\((\s*"[^"]*")+\)\s*\z`)
 	commentOrText = regexp.MustCompile(`(?s)/\*.*?\*/|//[^\n]*|'(\\.|[^'\\])'|"(\\.|[^"\\\n])*"`)
 	call          = regexp.MustCompile(`(\w+)\(`)

@@ -48,6 +48,8 @@ func blocksIn(t *testing.T, language string) []block {
 	return blocks
 }
 
+func (b block) hasMain() bool { return strings.Contains(b.code, "int main(") }
+
 // compile checks a block of C or C++, and links it if it has a main.
 func (b block) compile(t *testing.T) (host.Cmd, host.Result) {
 	t.Helper()
@@ -59,17 +61,19 @@ func (b block) compile(t *testing.T) (host.Cmd, host.Result) {
 	if b.page == "docs/porting.md" {
 		compiler = compiler.With("-I", host.Path("include/threadshim/win32"))
 	}
-	if !strings.Contains(b.code, "int main(") {
+	if !b.hasMain() {
 		compiler = compiler.With("-c")
 	}
 	return host.Command(program), compiler.With(host.LinkFlags()...).Run(t)
 }
 
-func TestTheManualsCAndCppCompile(t *testing.T) {
+func TestTheManualsCAndCppCompileAndTheGuidesRun(t *testing.T) {
 	t.Parallel()
 	for _, b := range append(blocksIn(t, "c"), blocksIn(t, "cpp")...) {
-		_, r := b.compile(t)
-		assert.Zero(t, r.Code, r.Stderr)
+		program, r := b.compile(t)
+		if assert.Zero(t, r.Code, r.Stderr) && b.page == "docs/c.md" && b.hasMain() {
+			assert.Empty(t, program.Succeed(t).Stderr)
+		}
 	}
 	_, r := block{"planted.md", 7, "c", "#include <threadshim.h>\nint main(void) { return thread_join(1); }\n"}.compile(t)
 	assert.Regexp(t, `planted.md:8:\d+: error`, r.Stderr)
@@ -125,6 +129,6 @@ func TestTheReadmeListsEveryPage(t *testing.T) {
 	t.Parallel()
 	readme := read(t, host.Path("README.md"))
 	for _, page := range filesIn(t, host.Path("docs"), ".md") {
-		assert.True(t, strings.Contains(readme, "| [docs/"+page+"]"), page)
+		assert.Contains(t, readme, "| [docs/"+page+"]")
 	}
 }

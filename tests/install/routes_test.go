@@ -61,6 +61,8 @@ func TestTheDemoRunsAfterAnInstallFromGit(t *testing.T) {
 	t.Parallel()
 	u := newUser(t)
 	u.sh(fromManual(t, "README.md", "git clone"))
+	assert.Contains(t, u.sh("make -C threadshim demo DIR=docs"), "nothing is live")
+	u.sh("cd threadshim\n" + fromManual(t, "examples/README.md", "cc ") + "build/linked")
 	assert.Empty(t, u.sh("git -C threadshim status --porcelain"))
 	u.remove("threadshim")
 	u.buildsAgainst(".local/lib", homeExports(t))
@@ -147,4 +149,21 @@ func TestCMakeTakesOnlyACompatibleVersion(t *testing.T) {
 		r := host.Command("cmake", "-B", "build", "-DCMAKE_PREFIX_PATH="+prefix).In(dir).Run(t)
 		assert.Equal(t, found, r.Code == 0, "version %q\n%s", version, r.Stderr)
 	}
+}
+
+func TestTheLeakGuideWorksOnAnInstalledLibrary(t *testing.T) {
+	t.Parallel()
+	host.Need(t, "valgrind", "valgrind")
+	host.Need(t, "pkg-config", "pkg-config")
+	u := newUser(t)
+	makeFor("install", "PREFIX="+u.path(".local")).Succeed(t)
+	check := func(work string) host.Result {
+		write(t, u.path("main.c"), strings.Replace(fromManual(t, "docs/leaks.md", "int main("), "/* ... the program's work ... */", work, 1))
+		return u.shell(homeExports(t) + fromManual(t, "README.md", "pkg-config --cflags") + fromManual(t, "docs/leaks.md", "valgrind")).Run(t)
+	}
+	clean := check("void free(void *); thread_finalize(0, free, NULL);")
+	assert.Zero(t, clean.Code, clean.Stderr)
+	leaky := check("__builtin_malloc(4321); thread_attach(NULL);")
+	assert.Equal(t, 1, leaky.Code)
+	assert.Contains(t, leaky.Stderr, "4,321 bytes in 1 blocks")
 }
