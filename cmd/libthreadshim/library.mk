@@ -31,15 +31,16 @@ endif
 stand_in = "$(GO_ROOT)/src/runtime/$(notdir $(1))": "$(1)",
 OVERLAY := {"Replace": {$(foreach path,$(wildcard cmd/libthreadshim/_runtime/*.go),$(call stand_in,$(path))) \
 	"$(GO_ROOT)/src/runtime/proc.go": "$(BUILD)/proc.go.edited"}}
-# Sends the two places where the scheduler starts threads to _runtime/idle_thread.go.
-EDIT_SCHEDULER := -e 's/nmp := mget()/nmp := awaitIdleM()/' -e 's/newm(nil, p, -1)/startm(p, false, false)/'
+# Lets _runtime/idle_thread.go decide how many processors there are, and when threads start.
+EDIT_SCHEDULER := -e 's/nmp := mget()/nmp := awaitIdleM()/' -e 's/newm(nil, p, -1)/startm(p, false, false)/' \
+	-e 's/if procresize(procs)/if procresize(fixedProcs(procs))/'
 
 # Go knows best whether anything changed. valgrind 3.19 cannot read Go's DWARF 5.
 $(BUILD)/$(SONAME): FORCE
 	@$(LIBRARY_GO) version >/dev/null
 	@mkdir -p $(BUILD) && echo '$(OVERLAY)' > $(BUILD)/overlay.json
 	@sed $(EDIT_SCHEDULER) $(GO_ROOT)/src/runtime/proc.go > $(BUILD)/proc.go.edited
-	@test $$(diff $(GO_ROOT)/src/runtime/proc.go $(BUILD)/proc.go.edited | grep -c '^>') = 2 || \
+	@test $$(diff $(GO_ROOT)/src/runtime/proc.go $(BUILD)/proc.go.edited | grep -c '^>') = 3 || \
 		{ echo "EDIT_SCHEDULER does not fit $(GO_ROOT); see docs/embedding.md" >&2; exit 1; }
 	CGO_ENABLED=1 GOEXPERIMENT=nodwarf5 $(LIBRARY_GO) build -buildmode=c-shared -trimpath $(GO_FLAGS) \
 		-overlay=$(BUILD)/overlay.json -ldflags="$(GO_LDFLAGS)" -o $@ ./cmd/libthreadshim
