@@ -51,12 +51,16 @@ void ts_checkers_keep(const void *block) {
         __lsan_ignore_object(block);
 }
 
-/* A cancellation leaves the red zones of the frames that it unwinds poisoned. */
+/* A cancellation leaves the red zones of the frames that it unwinds poisoned. Our callers'
+ * frames may lie on them by now. */
 void ts_checkers_unwound(void) {
     if (!__asan_unpoison_memory_region)
         return;
+    const size_t most = 64 << 20; /* the main thread's stack may have no limit */
     size_t unused = ts_stack_remaining();
-    __asan_unpoison_memory_region((void *)ts_local.stack_low, unused);
+    uintptr_t low = ts_local.stack_low + (unused > most ? unused - most : 0);
+    if (unused > 0)
+        __asan_unpoison_memory_region((void *)low, ts_local.stack_high - low);
 }
 
 /* Go's race detector has a __tsan_acquire of another shape, and some hosts bring annotations of

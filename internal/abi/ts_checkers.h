@@ -8,7 +8,7 @@
 /* Only Go's heap, which LeakSanitizer does not search, may point to this block. */
 void ts_checkers_keep(const void *block);
 
-/* The frames that lay below the caller's were unwound or abandoned. */
+/* The calling thread is ending, and frames of it have been unwound. */
 void ts_checkers_unwound(void);
 
 /* ThreadSanitizer dies if a thread is cancelled in pthread_join, or tries to join a detached one.

@@ -159,6 +159,22 @@ CASE(a_stack_is_clean_when_its_allocator_gets_it_back) {
     CHECK_EQ(stats().allocator_fallbacks, 0);
 }
 
+CASE(a_host_thread_and_a_helper_can_be_cancelled) {
+    const thread_fn attach_and_end = [](void *ending) {
+        OK(thread_attach(nullptr));
+        OK(thread_attach(nullptr));
+        return use_stack_and_end(ending);
+    };
+    for (int i = 0; i < 10; i++) {
+        CHECK(on_pthread(attach_and_end, (void *)CANCEL) == PTHREAD_CANCELED);
+        thread_call_handle calls[3];
+        for (auto &call : calls)
+            OK(thread_call_begin(&call, 0, use_stack_and_end, (void *)CANCEL));
+        for (auto call : calls)
+            CHECK_EQ(thread_call_end(call, nullptr), ECANCELED);
+    }
+}
+
 CASE(a_stack_is_clean_after_a_caught_overflow) {
     thread_options options = with_flags(THREAD_CATCH_OVERFLOW);
     options.stack_size = 64 * 1024;
