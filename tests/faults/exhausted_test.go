@@ -50,6 +50,11 @@ func TestAShortageFromTheFirstCallOnIsAnError(t *testing.T) {
 	inEach(t, allShortages, exhausted(t), "from_the_first_call_on")
 }
 
+func TestTheLibrarysOwnThreadFitsWhereADefaultStackDoesNot(t *testing.T) {
+	t.Parallel()
+	inEach(t, []string{"address_space", "locked_memory"}, exhausted(t), "small_threads_need_little_room")
+}
+
 func TestRunningOutLeaksNothingAndLeavesEveryThreadAGuard(t *testing.T) {
 	t.Parallel()
 	inEach(t, threadShortages, exhausted(t), "while_threads_run")

@@ -81,6 +81,12 @@ SCRIPT(from_the_first_call_on) {
     recover();
 }
 
+SCRIPT(small_threads_need_little_room) {
+    begin(4);
+    start_in_every_way(check_started);
+    recover();
+}
+
 enum { ROOM = 8, MOST = 1000 };
 
 static void start_until_refused(void) {
