@@ -138,6 +138,9 @@ func WriteDump(fd int) error {
 func writeAll(fd int, text string) error {
 	for rest := []byte(text); len(rest) > 0; {
 		n, err := unix.Write(fd, rest)
+		if errors.Is(err, unix.EAGAIN) { // a host's non-blocking pipe is full
+			_, err = unix.Poll([]unix.PollFd{{Fd: int32(fd), Events: unix.POLLOUT}}, -1)
+		}
 		if err != nil && !errors.Is(err, unix.EINTR) {
 			return err
 		}

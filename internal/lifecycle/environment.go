@@ -46,9 +46,12 @@ var defaultStackSize = sync.OnceValues(func() (uintptr, error) {
 
 // parseSize reads a size as people type it. Every unit is a power of 1024, as for `ulimit`.
 func parseSize(text string) (uintptr, error) {
-	parts := regexp.MustCompile(`^(\d+(?:\.\d+)?)\s*(?:([kmg])i?)?(?:b|bytes?)?$`).FindStringSubmatch(strings.ToLower(text))
+	parts := regexp.MustCompile(`^(\d*\.?\d+|0x[\da-f]+)\s*(?:([kmg])i?)?(?:b|bytes?)?$`).FindStringSubmatch(strings.ToLower(text))
 	if parts == nil {
 		return 0, Errorf(unix.EINVAL, "is not a size such as 8M, 512 KiB or 1048576")
+	}
+	if strings.HasPrefix(parts[1], "0x") {
+		parts[1] += "p0"
 	}
 	size, _ := strconv.ParseFloat(parts[1], 64) // out of range gives +Inf
 	if parts[2] != "" {
@@ -56,6 +59,9 @@ func parseSize(text string) (uintptr, error) {
 	}
 	if size < 1 || size > MaxSize {
 		return 0, Errorf(unix.EINVAL, "is not between 1 byte and 64 GiB")
+	}
+	if parts[2] == "" && size < minStack { // probably meant as for `ulimit -s`
+		return 0, Errorf(unix.EINVAL, "counts bytes, and is below the least stack of 32 KiB; add a unit such as K or M")
 	}
 	return uintptr(size), nil
 }

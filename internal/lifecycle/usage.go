@@ -48,6 +48,9 @@ func (t *Thread) depth() uintptr {
 	if t.stack == nil || t.native.FirstFrame() == 0 {
 		return 0
 	}
+	if t.outcome == cshim.Overflowed { // perhaps by one large frame, which touched little
+		return t.stackSize
+	}
 	first := t.native.FirstFrame()
 	return min(first-min(first, t.stack.Deepest()), t.stackSize)
 }
