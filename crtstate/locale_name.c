@@ -1,6 +1,5 @@
 /* Locale names as people write them: language[_country][.charset][@modifier], where Windows has
- * English words, three-letter codes and code pages. The tables are C because crt_* never enters Go.
- */
+ * English words, three-letter codes and code pages. The tables are C: crt_* never enters Go. */
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>

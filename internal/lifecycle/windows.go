@@ -54,7 +54,9 @@ func Watch(h Handle) {
 // Rename changes a thread's name in reports. It does nothing if the handle is stale.
 func Rename(h Handle, name string) {
 	_ = with(h, func(t *Thread) error {
-		t.name = name
+		if t.name = name; t.native != nil {
+			t.native.SetName(name)
+		}
 		return nil
 	})
 }

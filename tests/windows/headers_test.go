@@ -35,7 +35,7 @@ func TestPlainNamesArePerThreadInAnyIncludeOrder(t *testing.T) {
 	} {
 		words := strings.Fields(command)
 		for _, symbol := range symbolsOfNames(t, words[0], words[1:]...) {
-			assert.Regexp(t, "^crt_", symbol, command)
+			assert.Regexp(t, "^(crt_|_Z|_GLOBAL|__cxa|__dso)", symbol, command) // the others start iostream
 		}
 	}
 }

@@ -38,6 +38,12 @@ func TestAFailedThreadEndsTheProcess(t *testing.T) {
 	assert.Contains(t, r.Stderr, "the decoder broke")
 }
 
+func TestAnOverflowReportGivesTheDescription(t *testing.T) {
+	t.Parallel()
+	r := host.Suite(t, host.Linked, port, win32).With("a_described_thread_overflows").Run(t)
+	assert.Regexp(t, `stack overflow in thread \d+ "parser"`, r.Stderr)
+}
+
 func TestExitProcessNeverTurnsAFailureIntoSuccess(t *testing.T) {
 	t.Parallel()
 	for code, want := range map[string]int{"0": 0, "0xc0000005": 5, "0x80070000": 255} {

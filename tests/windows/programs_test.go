@@ -74,4 +74,6 @@ func TestThreadSanitizerSeesWhatTheLocksOrder(t *testing.T) {
 		// Its shadow memory does not fit every randomized layout.
 		matchesWine(t, name, program(t, programs+name, "-fsanitize=thread").Under("setarch", "-R"))
 	}
+	unlocked := program(t, programs+"locks.c", "-fsanitize=thread", "-include", host.Path("tests/windows/testdata/unlocked.h"))
+	assert.Contains(t, unlocked.Under("setarch", "-R").Env("TSAN_OPTIONS=halt_on_error=1").Run(t).Stderr, "data race")
 }

@@ -4,8 +4,7 @@
 #include "futex.h"
 
 /* A lock is one word, which is 0 while it is free. The last holder clears the waiters' bits, wakes
- * one writer and all readers, and never touches the word again. Those that lose set their bit anew.
- */
+ * one writer and all readers, and never touches the word again. Losers set their bit anew. */
 typedef uint32_t __attribute__((may_alias)) lock_word;
 enum { WRITER = 1, WRITERS_WAIT = 2, READERS_WAIT = 4, READER = 8 };
 

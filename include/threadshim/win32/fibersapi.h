@@ -12,8 +12,7 @@ THREADSHIM_BEGIN
 typedef void (*PFLS_CALLBACK_FUNCTION)(PVOID value);
 
 /* TlsAlloc, with 4,080 slots of its own. The callback, unless NULL, gets each value that is not
- * NULL: on its thread when that ends, or else in FlsFree. It does not run when the process exits.
- */
+ * NULL: on its thread when that ends, or else in FlsFree. It does not run inside exit. */
 DWORD FlsAlloc(PFLS_CALLBACK_FUNCTION callback) THREADSHIM_EXPORT(FlsAlloc);
 
 /* As TlsFree, TlsGetValue and TlsSetValue. FlsFree runs the callback for every thread's value. */

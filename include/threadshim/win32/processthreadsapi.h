@@ -47,8 +47,7 @@ __attribute__((__noreturn__)) void ExitThread(DWORD code) THREADSHIM_EXPORT(Exit
 /* Calls exit(code). The parent process sees the low 8 bits, or 255 if only others are set. */
 __attribute__((__noreturn__)) void ExitProcess(UINT code) THREADSHIM_EXPORT(ExitProcess);
 
-/* Lowers the suspend count, and lets the thread run at 0. Returns the earlier count or (DWORD)-1.
- */
+/* Lowers the suspend count; at 0 the thread runs. Returns the earlier count or (DWORD)-1. */
 DWORD ResumeThread(HANDLE thread) THREADSHIM_EXPORT(ResumeThread);
 
 /* Raises the count of a thread that has not run yet. Returns the earlier count or (DWORD)-1.

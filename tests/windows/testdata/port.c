@@ -347,6 +347,18 @@ SCRIPT(a_thread_fails) {
     Sleep(INFINITE);
 }
 
+static DWORD recurses(void *depth) {
+    volatile DWORD frame[64] = {1};
+    return (depth == (void *)-1 ? 0 : recurses((char *)depth + 1)) + frame[0];
+}
+
+SCRIPT(a_described_thread_overflows) {
+    HANDLE thread = spawn(recurses, NULL, CREATE_SUSPENDED);
+    OK(SetThreadDescription(thread, L"parser"));
+    ResumeThread(thread);
+    finish(thread);
+}
+
 SCRIPT(exit_process) {
     ExitProcess((UINT)strtoul(script_args[0], NULL, 0));
 }
