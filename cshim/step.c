@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "_cgo_export.h"
+#include "ts_checkers.h"
 #include "ts_step.h"
 
 /* Go runs its scheduler and libc calls on the caller's stack, and dies if that runs out. */
@@ -126,6 +127,7 @@ static void abandon(void *arg) {
     step->cancel_state = PTHREAD_CANCEL_DISABLE;
     step->abandoned = true;
     step->value = 0;
+    ts_checkers_unwound();
     reply(step);
     take_steps(step);
 }

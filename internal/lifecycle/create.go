@@ -111,9 +111,6 @@ func newStack(layout pthreadstack.Layout) (*pthreadstack.Stack, error) {
 	if stack, err := stacks.Map(layout); err == nil {
 		return stack, nil
 	}
-	lock()
-	gather()
-	unlock()
 	reclaimDead(everyThread)
 	return stacks.New(layout)
 }

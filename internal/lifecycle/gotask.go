@@ -35,7 +35,7 @@ func TakeFailure(self *cshim.Thread) error {
 	lock()
 	defer unlock()
 	t := threadOf(self)
-	err := &Error{unix.EOWNERDEAD, cmp.Or(t.failure, "no message was given")}
+	err := &Error{unix.EOWNERDEAD, cmp.Or(t.failure, noMessage)}
 	t.outcome, t.failure = cshim.NoOutcome, ""
 	self.SetFailed(false)
 	return err

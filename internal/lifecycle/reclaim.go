@@ -105,7 +105,8 @@ func giveBack(stack *pthreadstack.Stack, allocator *cshim.Allocator, scrub bool,
 const reclaimForReuse, everyThread = 16, 1 << 30
 
 // reclaimDead looks at up to limit dying threads, and reclaims the dead ones whose stacks need no
-// callback. It takes the lock, and returns how many it reclaimed.
+// callback. With everyThread it shuts the lanes first. It takes the lock, and returns how many it
+// reclaimed.
 func reclaimDead(limit int) (count int) {
 	lock()
 	defer unlock()
