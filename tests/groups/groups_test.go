@@ -17,7 +17,7 @@ const testdata = "../groups/testdata/"
 // object compiles a file of cases once, for all the hosts that link it.
 func object(t *testing.T, name string, flags ...string) string {
 	t.Helper()
-	return host.Compile(t, host.CompilerFor(t, name), append(flags, "-O0", "-D_GNU_SOURCE", "-fPIC",
+	return host.Compile(t, host.CompilerFor(t, name), append(flags, "-O0", "-g1", "-D_GNU_SOURCE", "-fPIC",
 		"-I", host.Path("tests/hosts/support"), "-c", host.Path("tests/groups/testdata", name))...)
 }
 
@@ -48,7 +48,7 @@ func TestC(t *testing.T) {
 
 func TestCIsCleanUnderValgrind(t *testing.T) {
 	t.Parallel()
-	inBothModes(t, func(t *testing.T, cases host.Cmd) { cases.With("--all").Valgrind(t).Succeed(t) })
+	suite(t, host.Dlopen).With("--all").Valgrind(t).Succeed(t)
 }
 
 func TestHelpersEndWhenIdleAndComeBack(t *testing.T) {

@@ -144,6 +144,23 @@ void unwind_by_force() {
     CHECK_EQ(live, 0);
 }
 
+int recurse(int depth) {
+    return depth < 0 ? 0 : recurse(depth + 1) + 1;
+}
+
+void overflow() {
+    ts::options catching = flagged(THREAD_CATCH_OVERFLOW);
+    catching.stack_size = 64 << 10;
+    thread_group_options options = group_options();
+    options.defaults = &catching;
+    ts::group group(options);
+    auto deep = [held = Counted()] { return recurse(0); };
+    THROWS(ts::thread(catching, deep).join(), EOWNERDEAD, "overflow");
+    THROWS(ts::async(group, deep).get(), EOWNERDEAD, "overflow");
+    CHECK_EQ(ts::async(group, [] { return 1; }).get(), 1);
+    CHECK_EQ(live, 1);
+}
+
 void never_run() {
     auto forbidden = [held = Counted()] { FAIL("it ran"); };
     { ts::thread dropped(flagged(THREAD_SUSPENDED), forbidden); }
@@ -234,6 +251,10 @@ CASE(an_exception_is_a_failure_and_is_rethrown_with_its_type) {
 
 CASE(forced_unwinding_runs_destructors) {
     check_no_leak(unwind_by_force);
+}
+
+CASE(a_caught_overflow_is_thrown_at_the_owner_who_frees_the_callable) {
+    check_no_leak_in(overflow, 3);
 }
 
 CASE(a_callable_that_never_runs_is_destroyed) {
