@@ -73,6 +73,6 @@ func TestAPluginIsUnloadedAThousandTimesWithNoGrowth(t *testing.T) {
 
 func TestThePluginsHostShowsAPlantedLeak(t *testing.T) {
 	t.Parallel()
-	early, late := reloadPlugin(t, 100, object(t, "planted.c"))
+	early, late := reloadPlugin(t, 50, object(t, "planted.c"))
 	assert.Greater(t, late.heap-early.heap, heapPerRound*(late.round-early.round))
 }

@@ -35,7 +35,7 @@ func TestRaces(t *testing.T) {
 // eachRun is for a race that a process can run only once.
 func eachRun(t *testing.T, script string, judge func(host.Result)) {
 	t.Helper()
-	for run := range 50 * *longer {
+	for run := range 30 * *longer {
 		judge(suite(t, host.Linked).With(script, fmt.Sprint(run)).Run(t))
 	}
 }

@@ -278,7 +278,7 @@ static void end_calls_in_every_way(void) {
 }
 
 CASE(however_a_call_ends_its_owner_learns_how_and_later_calls_run) {
-    check_no_leak(end_calls_in_every_way);
+    check_no_leak_in(end_calls_in_every_way, 4);
 }
 
 CASE(an_idle_helper_that_is_cancelled_is_replaced) {

@@ -144,7 +144,7 @@ static void run_main_in_every_way(void) {
 CASE(run_main_turns_each_ending_of_the_primary_into_a_code) {
     main_caller = pthread_self();
     OK(pthread_key_create(&failing_key, set_failure));
-    check_no_leak(run_main_in_every_way);
+    check_no_leak_in(run_main_in_every_way, 4);
     OK(pthread_key_delete(failing_key));
 }
 

@@ -145,7 +145,8 @@ void unwind_by_force() {
 }
 
 int recurse(int depth) {
-    return depth < 0 ? 0 : recurse(depth + 1) + 1;
+    volatile int step = 1;
+    return depth < 0 ? 0 : recurse(depth + step) + step;
 }
 
 void overflow() {
@@ -238,19 +239,19 @@ template <void (*round)()> void in_own_group() {
 } // namespace
 
 CASE(a_thread_takes_any_callable_with_options_and_a_token) {
-    check_no_leak(take_any_callable);
+    check_no_leak_in(take_any_callable, 4);
 }
 
 CASE(a_thread_is_stopped_and_joined_when_it_is_destroyed_or_replaced) {
-    check_no_leak(move_and_destroy_threads);
+    check_no_leak_in(move_and_destroy_threads, 4);
 }
 
 CASE(an_exception_is_a_failure_and_is_rethrown_with_its_type) {
-    check_no_leak(in_own_group<throw_and_join>);
+    check_no_leak_in(in_own_group<throw_and_join>, 4);
 }
 
 CASE(forced_unwinding_runs_destructors) {
-    check_no_leak(unwind_by_force);
+    check_no_leak_in(unwind_by_force, 4);
 }
 
 CASE(a_caught_overflow_is_thrown_at_the_owner_who_frees_the_callable) {
@@ -258,15 +259,15 @@ CASE(a_caught_overflow_is_thrown_at_the_owner_who_frees_the_callable) {
 }
 
 CASE(a_callable_that_never_runs_is_destroyed) {
-    check_no_leak(never_run);
+    check_no_leak_in(never_run, 4);
 }
 
 CASE(a_group_stops_and_outlasts_its_detached_threads_and_finalizers) {
-    check_no_leak(detach_threads);
+    check_no_leak_in(detach_threads, 4);
 }
 
 CASE(calls_give_typed_results_and_are_waited_for) {
-    check_no_leak(get_typed_results);
+    check_no_leak_in(get_typed_results, 4);
 }
 
 CASE(a_call_that_a_shutdown_finds_queued_is_cancelled) {

@@ -330,5 +330,5 @@ static void use_a_group(void) {
 }
 
 CASE(nothing_is_left_of_a_group) {
-    check_no_leak(use_a_group);
+    check_no_leak_in(use_a_group, 4);
 }
