@@ -74,12 +74,14 @@ static int as_primary(void *unused) {
 }
 
 CASE(each_role_shows_in_info_and_dumps) {
+    thread_stats before = stats();
     int code;
     OK(thread_run_main(&code, NULL, as_primary, NULL));
     on_pthread(as_attached, NULL);
     OK(attach_to(0, THREAD_FOREGROUND));
     check_self(THREAD_ROLE_MAIN, THREAD_FOREGROUND, "main");
     OK(thread_detach());
+    await_counters(&before);
 }
 
 static void *has_defaults(void *stack_size) {
