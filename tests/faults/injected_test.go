@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+
+	"github.com/threadshim/threadshim/tests/internal/host"
 )
 
 // mustReach names calls whose failure each use has to meet, so that the faults cannot miss unseen.
@@ -57,4 +59,9 @@ func TestEachAcquiringCallCanFailInTheFirstUse(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestNobodyWaitsForAHelperThatCouldNotStart(t *testing.T) {
+	t.Parallel()
+	host.EveryCase(t, suite(t, "held_spawn.c"))
 }

@@ -19,7 +19,7 @@ func TestEveryOperationMixesWithEveryOther(t *testing.T) {
 	}
 }
 
-func TestNobodyWaitsForAHelperThatCouldNotStart(t *testing.T) {
+func TestEveryOperationMixesWithFailingStarts(t *testing.T) {
 	t.Parallel()
 	stress := suite(t, "stress.c", "ways.c", "unreliable_spawn.c").With("stress", "8", fmt.Sprint(*stressOperations), fmt.Sprint(*stressSeed))
 	requireOnlyPlannedFailures(t, stress.Succeed(t).Stderr)
