@@ -64,9 +64,6 @@ func locked(then cshim.Then) cshim.Then {
 	}
 }
 
-// NewHandle takes a handle from the sequence, for a record that another package keeps.
-func NewHandle() Handle { return nextHandle() }
-
 func nextHandle() Handle { return Handle(cshim.NextHandle()) }
 
 // lookUp returns the record that a handle names, or nil.
