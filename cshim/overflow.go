@@ -132,6 +132,7 @@ func ServeReport(describe func(Trace) string, write func(string)) {
 	if atomic.LoadUint32(stage) != C.TS_REPORT_ASKED {
 		return
 	}
+	C.ts_report_taken_up()
 	text := describe(traceOf(&C.ts_overflow_report.trace))
 	if text == "" {
 		atomic.CompareAndSwapUint32(stage, C.TS_REPORT_ASKED, C.TS_REPORT_BEGUN)

@@ -87,6 +87,8 @@ extern size_t ts_stack_overhead;
 /* Writes the thread's stack size and how to raise it, without a NUL, and returns the length. */
 enum { TS_ADVICE_SIZE = 256 };
 size_t ts_advise(const ts_thread *self, char *out);
+/* The reaper calls this as it starts on the backtrace. */
+void ts_report_taken_up(void);
 /* Only the process's first overflow is reported. Async-signal-safe. */
 void ts_report_overflow(const ts_thread *self, const ts_trace *trace);
 

@@ -4,14 +4,17 @@
 #include <link.h>
 #include <poll.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "overflow.h"
 
-enum { PATIENCE_MS = 5000, BARE_FRAMES = 16 };
+static const int64_t SECOND = 1000 * 1000 * 1000, PATIENCE = 5000LL * 1000 * 1000;
+enum { ROUNDS = 12, BARE_FRAMES = 16 };
 
 ts_report ts_overflow_report;
 size_t ts_stack_overhead;
+static clockid_t reaper_clock; /* of its processor time; 0 until it has seen the request */
 
 static char *put(char *out, const char *text) {
     return mempcpy(out, text, strlen(text));
@@ -57,20 +60,21 @@ size_t ts_advise(const ts_thread *self, char *out) {
 }
 
 /* A full pipe must not keep the process from dying, nor a broken one kill it by SIGPIPE. */
-static void emit(const char *text, const char *end, int64_t deadline) {
+static bool emit(const char *text, const char *end, int64_t deadline) {
     struct pollfd output = {STDERR_FILENO, POLLOUT, 0};
     while (text < end) {
         int64_t left_ms = (deadline - ts_now()) / 1000000;
         if (poll(&output, 1, left_ms > 0 ? (int)left_ms : 0) != 1 || output.revents != POLLOUT)
-            return;
+            return false;
         ssize_t written = write(STDERR_FILENO, text, (size_t)(end - text));
         if (written <= 0)
-            return;
+            return false;
         text += written;
     }
+    return true;
 }
 
-static void emit_heading(const ts_thread *self, int64_t deadline) {
+static bool emit_heading(const ts_thread *self, int64_t deadline) {
     char text[4 * sizeof self->name + 2 * TS_ADVICE_SIZE], advice[TS_ADVICE_SIZE];
     char *end = put_number(put(text, "threadshim: stack overflow in thread "), self->handle, 10);
     if (self->name[0])
@@ -79,7 +83,7 @@ static void emit_heading(const ts_thread *self, int64_t deadline) {
     char *second = strchr(advice, '\n');
     *second++ = '\0';
     end = put(put(put(put(put(end, ": "), advice), "\n  "), second), "\n");
-    emit(text, end, deadline);
+    return emit(text, end, deadline);
 }
 
 /* The list that debuggers read, which takes no lock. */
@@ -122,24 +126,49 @@ static void await_stage(uint32_t wanted, int64_t deadline) {
     }
 }
 
+void ts_report_taken_up(void) {
+    clockid_t clock;
+    if (pthread_getcpuclockid(pthread_self(), &clock) == 0)
+        __atomic_store_n(&reaper_clock, clock, __ATOMIC_RELEASE);
+}
+
+static int64_t work_done(void) {
+    struct timespec used = {0};
+    clockid_t clock = __atomic_load_n(&reaper_clock, __ATOMIC_ACQUIRE);
+    if (clock)
+        clock_gettime(clock, &used);
+    return used.tv_sec * SECOND + used.tv_nsec;
+}
+
+/* A large program on a busy machine takes a while, so only a reaper that stands still is stalled.
+ */
+static void await_reaper(void) {
+    ts_reaper_ring();
+    int64_t before = 0, after;
+    for (int round = 0; round < ROUNDS; round++, before = after) {
+        await_stage(TS_REPORT_BEGUN, ts_now() + PATIENCE);
+        if ((after = work_done()) == before)
+            return;
+    }
+}
+
 void ts_report_overflow(const ts_thread *self, const ts_trace *trace) {
-    const int64_t patience = PATIENCE_MS * 1000000LL, deadline = ts_now() + patience;
     int cancel_state;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
     if (advance(TS_REPORT_NONE, TS_REPORT_BEGUN)) {
-        emit_heading(self, deadline);
+        int64_t deadline = ts_now() + PATIENCE;
+        bool heard = emit_heading(self, deadline);
         ts_overflow_report.trace = *trace;
-        advance(TS_REPORT_BEGUN, TS_REPORT_ASKED);
-        if (!ts_forked && __atomic_load_n(&ts_reaper.bell, __ATOMIC_ACQUIRE)) {
-            ts_reaper_ring();
-            await_stage(TS_REPORT_BEGUN, deadline);
+        if (heard && !ts_forked && __atomic_load_n(&ts_reaper.bell, __ATOMIC_ACQUIRE)) {
+            advance(TS_REPORT_BEGUN, TS_REPORT_ASKED);
+            await_reaper();
         }
         if (advance(TS_REPORT_ASKED, TS_REPORT_TAKEN) || advance(TS_REPORT_BEGUN, TS_REPORT_TAKEN))
             emit_bare_frames(trace, deadline);
         advance(TS_REPORT_TAKEN, TS_REPORT_DONE);
         ts_wake(&ts_overflow_report.stage);
-    } else { /* do not end the process under the thread that is reporting */
-        await_stage(TS_REPORT_DONE, deadline + patience / 5);
+    } else if (!ts_forked) { /* do not end the process under the thread that is reporting */
+        await_stage(TS_REPORT_DONE, ts_now() + (ROUNDS + 2) * PATIENCE);
     }
     pthread_setcancelstate(cancel_state, NULL);
 }

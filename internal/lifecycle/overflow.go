@@ -59,7 +59,7 @@ func overflowLanded(self *cshim.Thread, o cshim.Overflow) {
 type OverflowPanic struct{ text string }
 
 // ErrStackOverflow is what every OverflowPanic wraps.
-var ErrStackOverflow = errors.New("C stack overflow")
+var ErrStackOverflow = errors.New("C stack overflow") //nolint:staticcheck // the language's name
 
 func (p OverflowPanic) Error() string { return ErrStackOverflow.Error() + ": " + p.text }
 func (OverflowPanic) Unwrap() error   { return ErrStackOverflow }

@@ -70,6 +70,15 @@ func TestAttachedThreadsGetTheirOwnRemedy(t *testing.T) {
 	assert.Regexp(t, "(?s)to raise it, use `ulimit -s`.*more frames of descend", r.Stderr)
 }
 
+func TestThreadsThatNeverEnteredGoAreReportedToo(t *testing.T) {
+	t.Parallel()
+	for _, script := range []string{"attached_after_many", "created_after_many"} {
+		r := suite(t, "die.c").With(script).Under("prlimit", "--stack=1048576").Run(t)
+		assert.Equal(t, syscall.SIGSEGV, r.Signal)
+		assert.Regexp(t, `(?s)^threadshim: stack overflow in thread \d+: its stack of 1 MiB.*more frames of descend`, r.Stderr, script)
+	}
+}
+
 func TestANameStaysText(t *testing.T) {
 	t.Parallel()
 	assert.Contains(t, segfaults(t, "created", "é \"%s\"\n\x1b[2J\u009b"), `"é \"%s\"\x0a\x1b[2J\xc2\x9b": its stack`)

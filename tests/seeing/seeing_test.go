@@ -3,6 +3,7 @@ package seeing
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"regexp"
 	"runtime"
@@ -53,8 +54,7 @@ func TestGosDumpAndReportShowItsThreads(t *testing.T) {
 	var dump, report strings.Builder
 	_, _, line, _ := runtime.Caller(0)
 	err := thread.Run(t.Context(), thread.Options{Name: "from-go", StackSize: 2 << 20, MeasureStack: true}, func(context.Context) error {
-		assert.NoError(t, thread.SetErrno(syscall.EPIPE))
-		return thread.Dump(&dump)
+		return errors.Join(thread.SetErrno(syscall.EPIPE), thread.Dump(&dump))
 	})
 	require.NoError(t, err)
 	assert.Regexp(t, row("from-go", ".*", "running", ".*KiB of 2 MiB", "EPIPE", "global", fmt.Sprintf(`\S+%s at seeing_test.go:%d`, t.Name(), line+1)), dump.String())

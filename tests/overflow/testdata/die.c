@@ -64,6 +64,27 @@ SCRIPT(attached) {
     on_pthread(attach_and_overflow, NULL);
 }
 
+static void *attach_and_detach(void *arg) {
+    for (int i = 0; i < 10; i++) {
+        OK(thread_attach(NULL));
+        OK(thread_detach());
+    }
+    return arg;
+}
+
+/* Once they have been repeated, attaches and starts do not enter Go. */
+SCRIPT(attached_after_many) {
+    for (int i = 0; i < 100; i++)
+        on_pthread(attach_and_detach, NULL);
+    on_pthread(attach_and_overflow, NULL);
+}
+
+SCRIPT(created_after_many) {
+    for (int i = 0; i < 100; i++)
+        join(start(NULL, return_arg, NULL));
+    join(start(NULL, overflow, NULL));
+}
+
 SCRIPT(main_thread) {
     attach_and_overflow(NULL);
 }

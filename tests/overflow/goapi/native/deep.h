@@ -27,7 +27,7 @@ FRAME int descend_padded(size_t pad, void (*work)(void)) {
     return descend(work) + padding[0]; /* the way in */
 }
 
-/* A block that an overflow strands is freed by the thread's next call. */
+/* The next call frees it. Only the result of a malloc that is let finish leaks. */
 static __thread void *volatile block;
 
 FRAME void use_malloc(void) {
