@@ -3,6 +3,7 @@ package overflow
 import (
 	"cmp"
 	"os"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -37,6 +38,12 @@ func TestOverflowsUnderJemalloc(t *testing.T) {
 	jemalloc := host.NeedFile(t, "libjemalloc.so", "libjemalloc-dev")
 	suite(t, "catch.c").Env("OVERFLOWS=1024", "LD_PRELOAD="+jemalloc, "MALLOC_CONF=tcache:false,narenas:1").
 		With(helperStorm).Succeed(t)
+}
+
+func TestCaughtOverflowsThatNobodyCollectsAreReported(t *testing.T) {
+	t.Parallel()
+	stderr := suite(t, "catch.c").With("finalizers_and_a_primary").Succeed(t).Stderr
+	assert.Equal(t, 3, strings.Count(stderr, "failed: stack overflow: "), stderr)
 }
 
 func TestTheHostsHandlersGetOtherFaults(t *testing.T) {

@@ -233,6 +233,29 @@ CASE(helpers_fail_the_call_and_go_on) {
     OK(thread_group_release(group));
 }
 
+static void overflow_and_return(void *counter) {
+    count(counter);
+    overflow(0);
+}
+
+static int overflow_main(void *arg) {
+    return overflow_number((size_t)arg);
+}
+
+SCRIPT(finalizers_and_a_primary) {
+    thread_options defaults = catching();
+    thread_group_options options = THREAD_GROUP_OPTIONS_INIT;
+    options.defaults = &defaults;
+    OK(thread_group_create(&group, &options));
+    int finalized = 0, code;
+    for (int i = 0; i < 2; i++)
+        OK(thread_finalize(group, overflow_and_return, &finalized));
+    OK(thread_finalize_wait(group, THREAD_FOREVER));
+    CHECK_EQ(finalized, 2);
+    OK(thread_run_main(&code, &defaults, overflow_main, 0));
+    CHECK_EQ(code, 1);
+}
+
 static void use_the_api(void) {
     thread_stats now = THREAD_STATS_INIT;
     int status = thread_get_stats(&now);
