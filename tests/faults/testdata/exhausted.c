@@ -99,6 +99,10 @@ static void start_until_refused(void) {
     check_refused(code);
     CHECK(count > 0 || lack->code == EAGAIN); /* other processes of the user count too */
     CHECK_EQ(stats().stacks_live, count);
+    if (lack->code == EAGAIN) { /* a thread of the last round may still leave, and make room */
+        lack->end();
+        begin(0);
+    }
     start_in_every_way(check_refused);
     while (count-- > 0) {
         OK(thread_resume(threads[count]));
