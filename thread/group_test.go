@@ -179,7 +179,7 @@ func TestRunMainFollowsTheExitRules(t *testing.T) {
 	} {
 		hookRan := false
 		code, err := thread.RunMain(bg, defaults, func(ctx context.Context) int {
-			assert.NoError(t, thread.Group(0).AtExit(func() { hookRan = true }))
+			assert.NoError(t, thread.Group(0).AtExit(func() { hookRan = true })) //nolint:testifylint // require would call Goexit here
 			return main(ctx)
 		})
 		require.NoError(t, err)

@@ -104,7 +104,7 @@ func TestAPoolsOwnThreadCannotDeadlockIt(t *testing.T) {
 	pool, self := newPool(t, 1, defaults), make(chan *thread.Call, 1)
 	call := submit(t, pool, func(ctx context.Context) error {
 		inner, err := pool.Submit(ctx, nothing)
-		assert.NoError(t, errors.Join(err, inner.Wait(), pool.Do(ctx, nothing)))
+		assert.NoError(t, errors.Join(err, inner.Wait(), pool.Do(ctx, nothing))) //nolint:testifylint // require would call Goexit here
 		for err == nil {
 			_, err = pool.Submit(ctx, nothing)
 		}
