@@ -7,7 +7,7 @@ JDK ?= /usr/lib/jvm/default-java
 
 # The peers that are installed. The driver names the others.
 bench_if = $(shell { $(2); } >/dev/null 2>&1 && echo $(1))
-BENCH_PROGRAMS ?= threadshim pthreads pool channels \
+BENCH_PROGRAMS ?= threadshim pthreads bare pool channels \
 	$(call bench_if,stdthread,command -v $(CXX)) \
 	$(call bench_if,libuv,pkg-config libuv) \
 	$(call bench_if,cpython,pkg-config python3-embed) \

@@ -8,6 +8,7 @@ type peer struct {
 
 var peers = []peer{
 	{"pthreads", "glibc", "libc6-dev"},
+	{"bare", "bare warm stacks", "libc6-dev"},
 	{"stdthread", "libstdc++", "g++"},
 	{"libuv", "libuv", "libuv1-dev"},
 	{"cpython", "CPython", "libpython3-dev"},
