@@ -7,7 +7,9 @@ import (
 	"io"
 	"os"
 	"runtime"
+	"runtime/debug"
 	"runtime/pprof"
+	"slices"
 	"strconv"
 	"sync"
 	"sync/atomic"
@@ -134,8 +136,16 @@ func TestOverflowsOfCThatCallsGo(t *testing.T) {
 	})
 }
 
+func skipUnderTheRaceDetector(t *testing.T) {
+	t.Helper()
+	if build, _ := debug.ReadBuildInfo(); slices.Contains(build.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		t.Skip("the detector's own frames are the deepest of every level, and cannot be left")
+	}
+}
+
 // Levels of every size begin at every offset, so that some always meet a page's end in Go's code.
 func TestOverflowsThroughGo(t *testing.T) {
+	skipUnderTheRaceDetector(t)
 	var entered, left atomic.Int64
 	storm(t, 1024, func(n int) {
 		entered.Add(1)
@@ -146,6 +156,7 @@ func TestOverflowsThroughGo(t *testing.T) {
 }
 
 func TestOverflowsThroughGoThatUsesTheLibrary(t *testing.T) {
+	skipUnderTheRaceDetector(t)
 	storm(t, 256, func(n int) {
 		native.OverflowThroughGo(n%32*16, n/32%32*16+48, func() { _, _ = thread.Locale(); _ = thread.GetStats() })
 	})
