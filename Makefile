@@ -15,7 +15,8 @@ C_SOURCES = $(shell git ls-files -co --exclude-standard '*.c' '*.h' '*.cpp' '*.h
 
 all: $(LIBRARY) ## build build/libthreadshim.so
 
-include $(wildcard cmd/*/*.mk bench/*.mk packaging/*.mk packaging/*/*.mk tests/*/*.mk)
+include cmd/libthreadshim/library.mk packaging/install.mk packaging/abi/abi.mk
+include bench/bench.mk tests/faults/soak.mk tests/windows/wine.mk
 
 $(BUILD)/wordcount: examples/wordcount/wordcount.c $(LIBRARY)
 	$(CC) $(CFLAGS) $(WARNINGS) $< -o $@ $(LINK_THREADSHIM)
