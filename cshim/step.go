@@ -196,13 +196,11 @@ type Deadline time.Duration
 // Forever is the deadline that never passes.
 const Forever Deadline = C.TS_NO_DEADLINE
 
-var clockAtStart, start = time.Duration(C.ts_now()), time.Now()
-
-// Now reads the monotonic clock. It is never ahead of the reading that C would get.
-func Now() time.Duration { return clockAtStart + time.Since(start) }
+// Now reads the monotonic clock. It asks C, because times taken there are compared with it.
+func Now() time.Duration { return time.Duration(C.ts_now()) }
 
 // After returns the deadline that lies the given time ahead.
-func After(d time.Duration) Deadline { return Deadline(time.Duration(C.ts_now()) + d) }
+func After(d time.Duration) Deadline { return Deadline(Now() + d) }
 
 // Passed reports whether the deadline has come.
 func (d Deadline) Passed() bool { return d != Forever && After(0) >= d }

@@ -2,6 +2,7 @@
 #include <dlfcn.h>
 #include <stdatomic.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 
 #include "check.h"
 
@@ -13,6 +14,15 @@ int pthread_setcancelstate(int state, int *old) {
         real = (int (*)(int, int *))dlsym(RTLD_NEXT, "pthread_setcancelstate");
     entries++;
     return real(state, old);
+}
+
+/* Stalls the library's first look at the clock, as a busy machine may. Ages must not show it. */
+int clock_gettime(clockid_t clock, struct timespec *now) {
+    static atomic_flag seen = ATOMIC_FLAG_INIT;
+    int status = (int)syscall(SYS_clock_gettime, clock, now);
+    if (!atomic_flag_test_and_set(&seen))
+        usleep(50000);
+    return status;
 }
 
 static sem_t gate;
@@ -89,7 +99,8 @@ CASE(a_thread_in_a_lane_can_be_looked_at) {
     CHECK_TEXT(info.name, "unseen");
     CHECK_EQ(info.stack_size, 256 << 10);
     CHECK_EQ(info.flags, THREAD_FOREGROUND);
-    CHECK(info.age_ms < 60000 && info.tid > 0);
+    CHECK(info.age_ms < 60000);
+    CHECK(info.tid > 0);
     finish(thread);
 
     options.stack_size = 0;
